@@ -17,7 +17,7 @@ from weir_proxy.sentry import Sentry
 from weir_stream.errors import Unavailable, WeirError
 from weir_stream.features.words import words_of
 from weir_stream.page.reader import read_page
-from weir_stream.store.activity import Activity, Retention
+from weir_stream.store.activity import RETENTION, Activity, Retention
 from weir_stream.store.bus import SETTLE, Question
 from weir_stream.store.store import Store
 
@@ -113,7 +113,7 @@ class Upkeep:
         self._entries = self._store.log.entries_read
         if (documents := self._store.documents()) != self._documents:
             self._sentry.warden.refresh()
-            self._sentry.recorder.retention = self._store.document("activity", Retention)
+            self._sentry.recorder.retention = self._store.document(RETENTION, Retention)
             self._documents, self._expired = documents, -EXPIRE_SECONDS
         if not self.ready.is_set():
             self._routes.close_off(self._store.link.addresses())

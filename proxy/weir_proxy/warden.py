@@ -22,7 +22,7 @@ from weir_proxy.policy.safe_search import safe_host
 from weir_proxy.policy.state import DOCUMENT, LISTS, State
 from weir_proxy.sightings import DEVICES, FAILURES, Sightings
 from weir_stream.address import canonical_host
-from weir_stream.store.activity import Retention
+from weir_stream.store.activity import RETENTION, Retention
 from weir_stream.store.store import Store
 from weir_stream.verdict import Verdict
 
@@ -52,7 +52,7 @@ class Warden:
         """Builds the stored policy whole, then swaps it in."""
         with self._background:
             stored = self._store.document(DOCUMENT, State)
-            self._keeps_activity = self._store.document("activity", Retention).days > 0
+            self._keeps_activity = self._store.document(RETENTION, Retention).days > 0
             held, table = self.book.state.copies, self._store.table(LISTS, bytes)
             lists = {}
             for name, copy in stored.copies.items():

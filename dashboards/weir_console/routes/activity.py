@@ -15,7 +15,7 @@ from weir_console.console import Console
 from weir_console.finder import RowId
 from weir_console.spreadsheet import spreadsheet
 from weir_console.traces import wipe_traces
-from weir_stream.store.activity import Retention, Row
+from weir_stream.store.activity import RETENTION, Retention, Row
 
 COLUMNS = ("time", "client", "address", "profile", "url", "action", "category", "confidence", "explanation")
 
@@ -54,7 +54,7 @@ def activity(call: Call) -> object:
         "more": len(rows) > wanted.limit,
         "total": len(index),
         "clients": {row.client: names.of(row.client, row.address) for row in index.clients()},
-        "days": call.store.document("activity", Retention).days,
+        "days": call.store.document(RETENTION, Retention).days,
     }
 
 

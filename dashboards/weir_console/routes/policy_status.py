@@ -15,7 +15,7 @@ from weir_proxy.policy.state import Copy, Pass, Pause
 from weir_proxy.policy.times import in_force
 from weir_proxy.policy_editor import Change, PolicyEditor
 from weir_proxy.sightings import DEVICES, FAILURES, SIGHTING_SECONDS, Sighting, Sightings
-from weir_stream.store.activity import DAY, Retention
+from weir_stream.store.activity import DAY, RETENTION, Retention
 from weir_stream.store.store import Store
 
 # A device that has been away for a month is a visitor who has left.
@@ -118,7 +118,7 @@ def cancel(call: Call) -> Change:
 
 def _forget(store: Store) -> None:
     """What names the hosts that people visit is kept no longer than activity is."""
-    now, days = time.time(), store.document("activity", Retention).days
+    now, days = time.time(), store.document(RETENTION, Retention).days
     PolicyEditor(store).tidy()
     Sightings(store, DEVICES).expire(now - DEVICE_DAYS * DAY)
     Sightings(store, FAILURES).expire(now - min(1, days) * DAY)

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from weir_console.api import Call, Form, Routes
 from weir_console.traces import wipe_traces
-from weir_stream.store.activity import Days, Retention
+from weir_stream.store.activity import RETENTION, Days, Retention
 
 routes = Routes()
 
@@ -25,7 +25,7 @@ class NewToken(Form, frozen=True):
 def settings(call: Call) -> object:
     console = call.console
     return {
-        "activity_days": call.store.document("activity", Retention).days,
+        "activity_days": call.store.document(RETENTION, Retention).days,
         "webhook": console.webhook.url(),
         "webhook_error": console.webhook.error,
         "fingerprint": console.authority.fingerprint,
@@ -39,7 +39,7 @@ def change(call: Call) -> object:
         call.console.webhook.set_url(form.webhook.strip())
     if form.activity_days is not None:
         retention = Retention(form.activity_days)
-        call.store.change("activity", Retention, lambda _: retention)
+        call.store.change(RETENTION, Retention, lambda _: retention)
         if retention.days:
             call.console.activity.log.expire(retention)
         else:

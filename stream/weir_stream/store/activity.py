@@ -18,10 +18,11 @@ FIELD = b"row"
 DAY = 86400
 
 Days = Annotated[float, msgspec.Meta(ge=0, le=3650)]
+RETENTION = "activity"
 
 
 class Retention(msgspec.Struct, frozen=True):
-    """The document named `activity`."""
+    """The document named `RETENTION`."""
 
     days: Days = 7
     """0 turns activity off."""

@@ -25,7 +25,6 @@ class Contents(msgspec.Struct, frozen=True, kw_only=True):
 
     streams: dict[str, list[tuple[bytes, Fields]]] = {}
     hashes: dict[str, Fields] = {}
-    sets: dict[str, list[bytes]] = {}
     expiries: dict[str, int] = {}
     """In milliseconds since the epoch."""
 
@@ -49,7 +48,7 @@ def read_contents(store: Store, without: tuple[str, ...] = ()) -> Contents:
         for name in _names(store):
             if not name.startswith(PASSING + without):
                 kinds.setdefault(name, client.type(name))
-        readers = {b"stream": pipeline.xrange, b"hash": pipeline.hgetall, b"set": pipeline.smembers}
+        readers = {b"stream": pipeline.xrange, b"hash": pipeline.hgetall}
         kinds = {name: kind for name, kind in kinds.items() if kind != b"none"}
         for name, kind in kinds.items():
             readers[kind](name).pexpiretime(name)
@@ -59,10 +58,8 @@ def read_contents(store: Store, without: tuple[str, ...] = ()) -> Contents:
             continue
         if kind == b"stream":
             contents.streams[name] = value
-        elif kind == b"hash":
-            contents.hashes[name] = value
         else:
-            contents.sets[name] = sorted(value)
+            contents.hashes[name] = value
         if expiry > 0:
             contents.expiries[name] = expiry
     return contents
@@ -80,9 +77,6 @@ def _commands(contents: Contents) -> Iterator[Command]:
     for name, fields in contents.hashes.items():
         for some in batched(fields.items(), AT_ONCE):
             yield ("HSET", name, *chain.from_iterable(some))
-    for name, members in contents.sets.items():
-        for few in batched(members, AT_ONCE):
-            yield ("SADD", name, *few)
     for name, expiry in contents.expiries.items():
         yield ("PEXPIREAT", name, expiry)
 
@@ -95,5 +89,5 @@ def replace_contents(store: Store, contents: Contents) -> None:
     for document in contents.hashes.get(keys.DOCUMENTS, {}).values():
         codec.check_format(document[0])
     old = [name for name in _names(store) if not name.startswith(PASSING)]
-    names = {keys.LOG, keys.WORDS, keys.DOCUMENTS, *old, *contents.streams, *contents.hashes, *contents.sets}
+    names = {keys.LOG, keys.WORDS, keys.DOCUMENTS, *old, *contents.streams, *contents.hashes}
     store.link.commit([("UNLINK", *names), *_commands(contents)])

@@ -9,7 +9,7 @@ from weir_proxy.sightings import FAILURES, Sightings
 from weir_proxy.warden import Warden
 from weir_stream.errors import NotFound, Unavailable, WeirError
 from weir_stream.limits import CONTINUES
-from weir_stream.store.activity import Retention
+from weir_stream.store.activity import RETENTION, Retention
 from weir_stream.store.ledger import Rename
 from weir_stream.verdict import Verdict
 
@@ -170,7 +170,7 @@ def test_only_a_front_page_says_what_its_site_is(house):
 
 
 def test_with_activity_off_no_host_is_stored(house, store):
-    store.change("activity", Retention, lambda _: Retention(days=0))
+    store.change(RETENTION, Retention, lambda _: Retention(days=0))
     house.profile(mode="name")
     house.wardens[0].handshake_failed(house.client, "app.example")
     house.wardens[0].after(house.client, "casino.example", "/", GAMBLING)
