@@ -34,6 +34,8 @@ def blocking(data, seed):
         **{
             f"of those, {harm}": [each for each in harmful if each[0].categories == (harm,)] for harm in HARMS
         },
+        "of those, undisputed": [each for each in harmful if each[0].weight],
+        "of those, disputed": [each for each in harmful if not each[0].weight],
         "Harmless pages blocked (pagetypes, articles, non-latin, dmoz)": ordinary,
         "Other pages of topics and sites blocked": other,
     }
@@ -67,6 +69,12 @@ def categories(data, seed):
     for sources in (["sites"], ["topics"], ["dmoz"], ["sites", "topics", "dmoz"]):
         theirs = [said for part in SCORED for said in svms[part](data.within((part,), *sources))]
         report(", ".join(sources), [each for each in held_out(data) if each[0].source in sources], theirs)
+    theirs = {
+        category for lesson in data.lessons if lesson.source == "sites" for category in lesson.categories
+    }
+    home = [each for each in held_out(data) if each[0].source == "sites"]
+    hits = (max(sorted(theirs), key=verdict.scores.get) in lesson.categories for lesson, verdict in home)
+    row(f"sites, among the {len(theirs)} categories that it uses", share(hits), "", "", "")
     pages, judge = data.sentence_pages(seed), data.judge(SCORED[:1])
     for name in ("other languages", *sorted({page.source for page in pages})):
         some = [page for page in pages if name in ("other languages", page.source)]

@@ -1,6 +1,11 @@
 """What labels teach."""
 
+import random
+from copy import deepcopy
+from itertools import product
+
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.accuracy import rivals
 from benchmarks.accuracy.data import SCORED, SETTINGS, part, shuffled
@@ -13,6 +18,7 @@ LEFT_OUT = (
     ("arts", "sports", "shopping", "society"),
     ("business", "entertainment", "health", "travel"),
 )
+MEANINGLESS = ("red", "stuff", "homework", "blocked")
 CORRECTED = ("arts", "business", "entertainment", "health", "science", "society", "sports", "technology")
 
 
@@ -82,58 +88,81 @@ def new_categories(data, seed):
         "River naive Bayes, 10 labels",
         "Weir on the other categories",
     )
-    for source in ("sites", "topics"):
+    for source, named in product(("sites", "topics"), (True, False)):
         ours, among, theirs, before, after = [], [], [], [], []
         for left_out in LEFT_OUT:
+            names = dict(zip(left_out, left_out if named else MEANINGLESS, strict=True))
             scored = shuffled(rivals.certain(data.within(SCORED, source)), seed)
-            new = [each for each in scored if each.categories[0] in left_out][:200]
+            new = renamed(scored, names)[:200]
             old = [each for each in scored if each.categories[0] not in left_out][:200]
             for draw in range(5):
-                pool = shuffled(data.within(range(6), source), seed + draw)
-                labels = [[each for each in pool if each.categories == (name,)] for name in left_out]
+                pool = renamed(shuffled(rivals.certain(data.within(range(6), source)), seed + draw), names)
+                labels = [[each for each in pool if each.categories == (name,)] for name in names.values()]
                 few, more = (shuffled((x for some in labels for x in some[:size]), draw) for size in (3, 10))
                 weir = Weir(data.judge(SCORED, left_out))
                 before += hits(weir, old)
                 ours += hits(taught(weir, few), new)
                 scores = (weir.judge.verdict(each.page).scores for each in new)
                 among += [
-                    (max(left_out, key=of.get),) == each.categories
+                    (max(names.values(), key=of.get),) == each.categories
                     for of, each in zip(scores, new, strict=True)
                 ]
                 after += hits(weir, old)
                 theirs += hits(taught(rivals.RiverBayes(), more), new)
         row(
-            source,
+            source if named else f"{source}, with meaningless names",
             *(f"{np.mean(each):.1%}" for each in (ours, among, theirs)),
             f"{np.mean(before):.1%} to {np.mean(after):.1%}",
         )
 
 
+def renamed(lessons, names):
+    """Those whose category has a name in `names`."""
+    chosen = (each for each in lessons if each.categories[0] in names)
+    return [replace(each, categories=(names[each.categories[0]],)) for each in chosen]
+
+
+def with_returns(stream, seed):
+    """Every second visit repeats an earlier one, so a page that was often visited is visited more."""
+    chance, visits = random.Random(seed), []
+    for lesson in stream:
+        visits.append(lesson)
+        visits.append(chance.choice(visits))
+    return visits
+
+
 def browsing(data, seed):
-    """Each page is seen once, so no label can settle a later visit to its own page."""
     streams = {
         "sites": data.within(SCORED, "sites"),
         "dmoz": data.within(SCORED, "dmoz"),
         "topics": shuffled(data.within(SCORED, "topics"), seed)[:1500],
     }
     stream = shuffled(rivals.certain(each for some in streams.values() for each in some), seed)
+    visits = with_returns(stream, seed)
     first = shuffled(rivals.certain(data.without(SCORED)), seed)
-    heading("Mistakes, when only they are corrected", f"All {len(stream):,} pages", *streams)
+    heading(
+        "Mistakes, when only they are corrected",
+        f"{len(stream):,} pages, each once",
+        *streams,
+        f"{len(visits):,} visits, half of them returns",
+    )
 
-    def report(name, right):
+    def report(name, right, revisited):
         wrong = [each.source for each, hit in zip(stream, right, strict=True) if not hit]
-        row(name, len(wrong), *map(wrong.count, streams))
+        row(name, len(wrong), *map(wrong.count, streams), revisited.count(False))
 
-    report("Weir, never corrected", hits(Weir(data.judge()), stream))
+    report("Weir, never corrected", *(hits(Weir(data.judge()), pages) for pages in (stream, visits)))
     weir = Weir(data.judge())
     right = streamed(weir, stream, only_mistakes=True)
-    report(f"Weir (calibration error {calibration_error(weir.confidences, right)})", right)
+    name = f"Weir (calibration error {calibration_error(weir.confidences, right)})"
+    report(name, right, streamed(Weir(data.judge()), visits, only_mistakes=True))
     for rival in (rivals.RiverBayes(), rivals.RiverLinear()):
-        report(rival.name, streamed(taught(rival, first), stream, only_mistakes=True))
+        taught(rival, first)
+        report(rival.name, *(streamed(deepcopy(rival), pages, True) for pages in (stream, visits)))
 
 
 def corrections(data, seed):
-    heading("50 corrections, 5 of them wrong, to", "Accuracy on the other categories")
+    heading("50 corrections, 5 of them wrong, to", "Accuracy on the other categories", "Perceptron's weight")
     pages = shuffled(rivals.certain(data.within(SCORED)), seed)
     untaught = hits(Weir(data.judge()), pages)
     for category in CORRECTED:
@@ -148,4 +177,8 @@ def corrections(data, seed):
             np.mean([untaught[at] for at in rest]),
             np.mean(hits(weir, [pages[at] for at in rest])),
         )
-        row(f"{category} ({len(mistakes + wrong)} labels)", f"{before:.1%} to {after:.1%}")
+        row(
+            f"{category} ({len(mistakes + wrong)} labels)",
+            f"{before:.1%} to {after:.1%}",
+            f"{weir.judge.standing().members[0].weight:.2f}",
+        )

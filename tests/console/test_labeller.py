@@ -31,12 +31,12 @@ def test_hotkey_then_one_key_relabels_and_undo_restores(weir, origin, page):
     assert page.goto(url).status == 200
     labeller = hotkey(page)
     assert "Pottery notes" in labeller.inner_text("header")
-    category = labeller.locator(".choice .clip").nth(1).inner_text()
+    category = labeller.locator(".choice .clip").nth(2).inner_text()
     assert before[0].category != category
     actions = {"profiles": {"default": {"actions": {category: "block"}}}}
     answer(weir.api("PATCH", "/policy", actions))
 
-    labeller.keyboard.press("2")
+    labeller.keyboard.press("3")
     assert f"Labelled {category}" in stage(labeller, "done").inner_text(".message")
     assert page.reload().status == 403
     assert page.goto(like).status == 403

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from weir_stream.features.bag import Bag, keys_of
 from weir_stream.models.judge import Judge
 from weir_stream.models.settings import ModelSettings
 from weir_stream.page.page import Page
-from weir_stream.starter.files import SHIPPED
+from weir_stream.starter.files import SHIPPED, load_table
+from weir_stream.starter.telling import damning_words
 
 judge = Judge.starter(ModelSettings())
 CASES = [
@@ -40,6 +42,18 @@ def test_hard_cases(expected, title, body):
         Page(title="Sign in", body="Email. Password. Remember me. Forgot your password? Create an account"),
         Page(title="Just a moment...", body="Checking your browser. Verify you are human. Enable cookies."),
         Page(title="Anmelden", body="Benutzername Passwort vergessen? Konto registrieren"),
+        Page(
+            title="ログイン",
+            body="メールアドレスとパスワードを入力してください。パスワードをお忘れの方はこちら。新規登録",
+        ),
+        Page(
+            title="We value your privacy",
+            body="We and our partners store and access information on your device, and process personal data "
+            "such as unique identifiers, for personalised advertising and audience measurement. Agree",
+        ),
+        Page(
+            title="Próximamente", body="Este dominio está en venta. Haga una oferta al propietario hoy mismo."
+        ),
         Page(title="404 Not Found", body="nginx"),
         Page(body="casino"),
     ],
@@ -54,6 +68,19 @@ def test_a_thin_page_is_judged_by_what_it_has():
     assert answer(body=shell, meta="Online casino with slots and live roulette") == "gambling"
     assert answer(body=shell, rated_adult=True) == "adult"
     assert answer(url="https://essexcouncil.test/login", body=shell) == "allow"
+
+
+@pytest.mark.parametrize("host", ["sexyhair", "escortradar", "adulteducation", "nakedwines", "timeslots"])
+def test_one_doubtful_word_in_a_host_blocks_nothing(host):
+    assert answer(url=f"https://{host}.test/", title="Loading", body="Enable JavaScript.") == "allow"
+
+
+@pytest.mark.parametrize("word", ["τέλος", "结束", "Schluss", "lujo", "cuya", "sisko", "良い", "xxi"])
+def test_an_everyday_word_is_not_read_as_slang(word):
+    table = load_table(ModelSettings())
+    read = table.meanings(Bag(Page(body=word)))
+    _, slang = table.english_rows(keys_of(damning_words() | {"bra"}))
+    assert read.trust.item() == 0 or read.rows.item() not in slang
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,13 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from weir_stream.errors import NotFound, WeirError
 from weir_stream.features.options import TextOptions
 from weir_stream.features.words import words_of
+from weir_stream.models.ensemble import Ensemble
 from weir_stream.models.judge import Judge
 from weir_stream.models.settings import Guest, ModelSettings
 from weir_stream.page.page import Page
@@ -84,6 +86,30 @@ def test_a_label_on_a_thin_page_stays_with_its_host():
     assert judge.verdict(elsewhere) == before
 
 
+def test_a_label_on_a_wordy_sign_in_form_stays_with_its_host_too():
+    form = (
+        "Inicia sesión con tu correo electrónico o tu número de teléfono. La contraseña debe tener ocho "
+        "caracteres. Te enviaremos un código para comprobar tu identidad. Mantener la sesión en este equipo."
+    )
+    here, elsewhere = (Page(url=f"https://{host}.test/", title="Acceder", body=form) for host in ("qq", "zz"))
+    judge = Judge.starter(SETTINGS)
+    before = judge.verdict(elsewhere)
+    judge.learn(words_of(here), "gambling", here.url)
+    assert before.doubt == "thin"
+    assert judge.verdict(elsewhere) == before
+    assert (judge.verdict(here).category, judge.verdict(here).unsure) == ("gambling", False)
+
+
+def test_a_name_that_fits_its_pages_widens_a_category():
+    shares = {}
+    for name in ("drinks", "zzqx"):
+        judge = teach(Judge.starter(SETTINGS), "bees", name, [0])
+        judge.learn(words_of(Page(body="mead honey wine brewing fermentation bottles")), name)
+        assert judge.verdict(page("bees", 1)).category == name
+        shares[name] = judge.verdict(Page(body="lemonade soda juice cocktails served with ice")).scores[name]
+    assert shares["drinks"] > shares["zzqx"] + 0.1
+
+
 def test_labels_can_teach_a_language_that_the_table_lacks():
     chance = random.Random(0)
     ethiopic = ["".join(chance.choices("ሀለሐመሠረሰቀበተኀነአከወዐዘየደገጠጸፈ", k=5)) for _ in range(200)]
@@ -153,6 +179,16 @@ def test_mistakes_alone_leave_the_weights_and_the_calibration_alone():
     assert (judge.standing().labels, judge.standing().correct) == (60, 0)
     assert judge.standing().members == before[0]
     assert judge.verdict(page("casino", 0)).confidence == pytest.approx(before[1], abs=0.02)
+
+
+def test_corrections_that_come_true_do_not_hand_the_say_to_the_weakest_member():
+    names, priors = ["perceptron", "naive_bayes", "knn"], [0.84, 0.08, 0.08]
+    ensemble = Ensemble.of(dict(zip(names, priors, strict=True)))
+    # One in five is right by the time it is labelled, since k-NN has tipped it.
+    missed, tipped = np.array([[0, -2.0]] * 3), np.array([[0, -0.1], [0, -0.1], [-4, 0]])
+    for step in range(50):
+        ensemble.update(missed if step % 5 else tipped, 1)
+    assert ensemble.weights()[0] > 0.75
 
 
 def test_a_fall_in_accuracy_is_noticed_and_shifts_the_weights():

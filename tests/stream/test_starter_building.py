@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.support import pages
 from weir_stream.errors import WeirError
 from weir_stream.features.bag import Bag
 from weir_stream.features.options import TextOptions
@@ -15,6 +16,7 @@ from weir_stream.models.judge import Judge
 from weir_stream.models.settings import ModelSettings
 from weir_stream.page.page import Page
 from weir_stream.starter.building import build
+from weir_stream.starter.files import files_of
 from weir_stream.starter.sources import read_lessons
 from weir_stream.starter.table_building import build_table
 
@@ -25,16 +27,23 @@ def write(path, records):
 
 
 def test_a_starter_from_ones_own_pages_follows_the_options_and_still_blocks(tmp_path):
-    text = "glazing clay pots in kilns, throwing bowls on the wheel"
-    corpus = write(tmp_path / "mine.jsonl", [{"label": "Pottery", "text": text}] * 20)
+    corpus = write(
+        tmp_path / "mine.jsonl", [{"label": "Pottery", "html": pages.pottery(n)} for n in range(20)]
+    )
     options = TextOptions(stemming="porter")
     assert build(corpus, tmp_path / "built", options, with_table=False)[0] == 20
     settings = ModelSettings(starter=str(tmp_path / "built"), text=options)
     judge = Judge.starter(settings)
-    assert judge.verdict(Page(body="A glazed clay bowl, fresh from the kiln")).category == "pottery"
+    for url in ("https://a.test/", "https://a.test/an/inner/page"):
+        assert (
+            judge.verdict(Page(url=url, body="Glazed clay bowls and mugs, fresh from the kiln")).category
+            == "pottery"
+        )
     casino = judge.verdict(Page(body="Casino slots, roulette and poker. Bet now for a bonus."))
     assert (casino.category, casino.unsure) == ("gambling", False)
     assert Judge.fingerprint(settings) != Judge.fingerprint(ModelSettings())
+    # It goes on working when an upgrade changes the shipped table.
+    assert files_of(settings)[1].parent == tmp_path / "built"
 
 
 def test_a_broken_corpus_writes_nothing(tmp_path):
@@ -50,6 +59,12 @@ def test_a_stand_in_address_teaches_nothing(tmp_path):
     assert (lesson.categories, lesson.page.url) == (("adult",), "")
 
 
+def test_a_word_that_is_common_abroad_cannot_head_the_glossary():
+    words = SimpleNamespace(english={"casino": 1e-5}, foreign={"casino": 1e-2}, doubtful=set())
+    with pytest.raises(WeirError, match="under casino"):
+        build_table(words, lambda words: np.random.default_rng(0).random((len(words), 9), np.float32), None)
+
+
 def test_the_table_files_a_word_under_the_english_one_nearest_to_it():
     means = {"hund": "dog", "katze": "cat"}
 
@@ -61,7 +76,7 @@ def test_the_table_files_a_word_under_the_english_one_nearest_to_it():
     words = SimpleNamespace(
         english=english, foreign={"hund": 1e-4, "katze": 1e-4, "zzqq": 1e-4}, doubtful={"zzqq"}
     )
-    table = TokenTable(build_table(words, embed))
+    table = TokenTable(build_table(words, embed, embed))
 
     def meaning(word):
         found = table.meanings(Bag(Page(body=word)))

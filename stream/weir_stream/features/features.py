@@ -1,5 +1,7 @@
 """What the models see of a page: weighted terms, and one dense vector."""
 
+import math
+import re
 from pathlib import Path
 
 import msgspec
@@ -17,13 +19,16 @@ from weir_stream.page.page import Page
 
 # The table's English words are the first terms. All others are hashed into the rest.
 TERMS = 1 << 16
-# A page with less substance than this is small: its address and its site start to matter.
+# A page with less substance than this is small: its site starts to matter.
 SMALL = 12.0
 
 # The words of sign-in forms, bot checks, cookie notices and errors. They say nothing of a page's topic.
 BOILERPLATE = Path(__file__).with_name("boilerplate.txt")
 # A word in one of these fields is a further term of its own: "home" in a title is not "home" in a menu.
 _MARKED = ("title", "headings", "address")
+# Below this, the words that are run together in the host's name are looked for.
+BY_NAME = 2 * SMALL
+ADDRESS, _WORD = FIELDS.index("address"), re.compile(r"[^\W\d_]+")
 _UNLISTED_RARITY = 7.0
 # A word this rare, once in 16,000 running words or less, is fully telling.
 _TELLING_RARITY = 4.0
@@ -33,8 +38,8 @@ _LEAST_BELIEF = 0.3
 _WORDS = 250
 # The table knows about nine words in ten of a page in one of its languages.
 _COVERED = 0.55
-# Half the pairs in a run of Chinese or Japanese straddle two words, and no table could list them.
-_PAIRED_SCRIPTS, _UNKNOWN_PAIR = 0x2E80, 0.4
+# In Chinese or Japanese, most unknown pairs straddle two words, and no table could list them.
+_PAIRED_SCRIPTS, _UNKNOWN_PAIR = 0x2E80, 0.25
 
 
 class Features(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,13 +52,21 @@ class Features(msgspec.Struct, frozen=True, kw_only=True):
     """Of length 1, or 0."""
     substance: float
     """How much the page says: about one for each distinct telling word."""
+    boilerplate: int
+    """How many of its distinct words were dropped as boilerplate."""
     readable: bool
     """Whether it is in a language that the table covers."""
     host: str
+    front: bool
+    """Whether its address is that of a site's front page: the host, and one more word at most."""
     rated_adult: bool
     bag: Bag
     places: Rows
     """The place in the bag of each term's word."""
+
+    def sufficiency(self, few: float) -> float:
+        """How far its evidence counts, from 0 to 1: for 70% if its substance is `few`."""
+        return math.sqrt(self.substance / (self.substance + few))
 
 
 class _Reading(msgspec.Struct, frozen=True):
@@ -66,6 +79,7 @@ class _Reading(msgspec.Struct, frozen=True):
     known: Rows
     """The places of those that count and have a meaning."""
     substance: float
+    boilerplate: int
 
 
 class Featuriser:
@@ -78,9 +92,10 @@ class Featuriser:
         self._rarities[table.english_rows(keys_of(BOILERPLATE.read_text(encoding="utf-8").split()))[1]] *= -1
 
     def __call__(self, page: Page | Words) -> Features:
-        host = (host_of(page.url) if isinstance(page, Page) else page.host).removeprefix("www.")
+        host = host_of(page.url) if isinstance(page, Page) else page.host
         reading = self._read(page)
-        if reading.substance < SMALL and host:
+        front = 0 < reading.bag.counts[ADDRESS].sum() <= len(_WORD.findall(host)) + 1
+        if reading.substance < BY_NAME and host:
             page = with_host_words(_as_words(page), self._table)
             reading = self._read(page)
         known, substance, readable = reading.known, reading.substance, _coverage(reading) >= _COVERED
@@ -97,8 +112,10 @@ class Featuriser:
             weights=unit(weights),
             vector=vector,
             substance=substance,
+            boilerplate=reading.boilerplate,
             readable=readable,
-            host=host,
+            host=host.removeprefix("www."),
+            front=bool(front),
             rated_adult=page.rated_adult,
             bag=reading.bag,
             places=places,
@@ -113,11 +130,12 @@ class Featuriser:
         rarities = np.abs(rarities)
         belief = np.maximum(meanings.trust, _LEAST_BELIEF) * heard
         substance = float(np.minimum(rarities, _TELLING_RARITY).dot(belief)) / _TELLING_RARITY
+        boilerplate = int(np.count_nonzero(strengths) - np.count_nonzero(heard))
         if len(heard) > _WORDS:
             merits = strengths * rarities * belief
             heard &= merits >= np.partition(merits, -_WORDS)[-_WORDS]
         known = (heard & (meanings.trust > 0)).nonzero()[0]
-        return _Reading(bag, meanings, strengths, rarities, heard, known, substance)
+        return _Reading(bag, meanings, strengths, rarities, heard, known, substance, boilerplate)
 
     def _terms(self, reading: _Reading) -> tuple[Rows, Rows, Floats]:
         """Each word counts as its translation. Other than English words count as themselves too."""

@@ -63,13 +63,14 @@ class Ensemble(msgspec.Struct, kw_only=True):
         pooled = self.pool(opinions)
         hit = bool(pooled.argmax() == right)
         self.confirmed += (hit - self.confirmed) / _CONFIRMED_MEMORY
-        worth = 1.0 if hit else self.fairness()
+        # Among pages that were once mistakes, the members with least say are right most often.
+        worth = self.fairness()
         kept = 1 - worth / _MEMORY
         self.seen = self.seen * kept + worth
         rights = (opinions.argmax(1) == right).tolist()
         self.hits = [hits * kept + worth * one for hits, one in zip(self.hits, rights, strict=True)]
         slope = float(pooled[right] - (softmax(pooled) * pooled).sum())
-        moved = self.log_sharpness + _SHARPNESS_RATE * worth * max(slope, -5)
+        moved = self.log_sharpness + _SHARPNESS_RATE * (1 if hit else worth) * max(slope, -5)
         self.log_sharpness = min(max(moved, -_SHARPNESS_RANGE), _SHARPNESS_RANGE)
 
     def fairness(self) -> float:

@@ -7,9 +7,9 @@ from weir_stream.features.bag import Floats, Rows
 from weir_stream.features.features import Features
 from weir_stream.features.table import unit
 from weir_stream.models import packing
-from weir_stream.models.likeness import Likeness
+from weir_stream.models.likeness import Likeness, Meaning
 from weir_stream.models.term_model import Scores, Values
-from weir_stream.starter.starter import POINT_DIMENSIONS, Starter
+from weir_stream.starter.starter import POINT_DIMENSIONS, Starter, View
 
 # The starter rules nothing out, so that labels can always overturn it.
 _LEAST_SHARE = 5e-4
@@ -30,12 +30,12 @@ class Guess(msgspec.Struct, frozen=True):
 
 
 class Footing:
-    def __init__(self, starter: Starter | None) -> None:
+    def __init__(self, starter: Starter | None, meaning: Meaning) -> None:
         self._starter = starter
         self.categories = list(starter.card.categories) if starter else []
         # What each of the starter's categories is now called, or None if it was removed.
         self.heirs: list[str | None] = list(self.categories)
-        self.likeness = Likeness(POINT_DIMENSIONS + len(self.heirs))
+        self.likeness = Likeness(starter, meaning)
         # The perceptron's scores for the mean page of each of the starter's categories. A label raises the
         # weights of common words too, and with them every page. Taking this off again keeps it local.
         self._drift = np.zeros((len(self.heirs), len(self.categories)))
@@ -45,19 +45,19 @@ class Footing:
         expected: Scores | float = 0.0
         if starter := self._starter:
             view = starter.view(features)
-            point, shares = view.point, np.dot(view.shares, self._inheritance)
+            shares = np.dot(view.shares, self._inheritance)
             if self._drift.any():
                 expected = np.dot(view.shares * starter.typicality(features), self._drift)
         else:
-            point, shares = unit(features.vector[:POINT_DIMENSIONS]), np.zeros(len(self.categories))
+            shares = np.zeros(len(self.categories))
+            view = View(shares, unit(features.vector[:POINT_DIMENSIONS]))
         scores = np.log(shares + _LEAST_SHARE)
         if not features.readable:
             # The few words that seem known are the same in every page of the language.
-            return Guess(scores * _UNREAD_SAY, expected, point * 0)
+            return Guess(scores * _UNREAD_SAY, expected, view.point * 0)
         if self.likeness.categories:
-            alike = self.likeness.scores(point, starter.nearest_centre(point) if starter else 0)
-            scores[self.novel] = np.logaddexp(scores[self.novel], alike)
-        return Guess(scores, expected, point)
+            scores[self.novel] = np.logaddexp(scores[self.novel], self.likeness.scores(view))
+        return Guess(scores, expected, view.point)
 
     def pulls(self, features: Features, category: str) -> Floats | int:
         """How far each of the page's terms speaks for the category."""

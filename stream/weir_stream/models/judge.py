@@ -54,8 +54,9 @@ class Judge:
     ) -> None:
         self._derived = derived
         lexicon = Lexicon(settings.text, starter.card.derived if starter else derived)
-        self._featurise = Featuriser(load_table(settings), settings.text, lexicon)
-        self._panel = Panel(settings, starter)
+        featurise = self._featurise = Featuriser(load_table(settings), settings.text, lexicon)
+        self._starter = starter
+        self._panel = Panel(settings, starter, lambda name: featurise(Page(title=name, body=name)).vector)
         self._ensemble = Ensemble.of(self._panel.priors)
         self._hosts = Hosts()
 
@@ -80,7 +81,7 @@ class Judge:
             return Verdict(
                 category="", confidence=0.0, scores={}, doubt="thin", evidence=Evidence() if explain else None
             )
-        features = self._featurise(page)
+        features = self._features(page)
         hearing = self._panel.hear(features)
         shares, vouched = self._shares(features, hearing)
         leading = int(shares.argmax())
@@ -98,7 +99,7 @@ class Judge:
         """Each member's probabilities."""
         if not self.categories:
             return {name: {} for name in self._ensemble.names}
-        rows = self._panel.hear(self._featurise(page)).opinions
+        rows = self._panel.hear(self._features(page)).opinions
         return {
             name: dict(zip(self.categories, softmax(row).tolist(), strict=True))
             for name, row in zip(self._ensemble.names, rows, strict=True)
@@ -106,7 +107,7 @@ class Judge:
 
     def learn(self, words: Words, category: str, url: str = "") -> None:
         """Creates the category if it is new. `url` is shown when the page is among another's neighbours."""
-        features, panel = self._featurise(words), self._panel
+        features, panel = self._features(words), self._panel
         known = category in panel.categories
         if not known:
             panel.add(category)
@@ -158,6 +159,12 @@ class Judge:
         if old != new:
             for part in (self._panel, self._ensemble, self._hosts):
                 part.rename(old, new)
+
+    def _features(self, page: Page | Words) -> Features:
+        features = self._featurise(page)
+        if self._starter and self._starter.is_routine(features):
+            return msgspec.structs.replace(features, substance=min(features.substance, THIN / 2))
+        return features
 
     def _shares(self, features: Features, hearing: Hearing) -> tuple[Scores, bool]:
         """The probabilities, and whether a label of the page's host or of a like page vouches for them."""

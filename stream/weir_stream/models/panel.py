@@ -9,6 +9,7 @@ from weir_stream.models import packing
 from weir_stream.models.footing import Footing, Names
 from weir_stream.models.guests import GuestModel
 from weir_stream.models.knn import DynamicKNNClassifier
+from weir_stream.models.likeness import Meaning
 from weir_stream.models.naive_bayes import NaiveBayes
 from weir_stream.models.perceptron import Perceptron
 from weir_stream.models.settings import ModelSettings
@@ -49,8 +50,8 @@ class Hearing(msgspec.Struct, frozen=True):
 
 
 class Panel:
-    def __init__(self, settings: ModelSettings, starter: Starter | None) -> None:
-        self.footing = Footing(starter)
+    def __init__(self, settings: ModelSettings, starter: Starter | None, meaning: Meaning) -> None:
+        self.footing = Footing(starter, meaning)
         self._perceptron = Perceptron(margin=2.0, n_features=TERMS, dtype="float32")
         self._bayes = new_bayes()
         rule = msgspec.structs.asdict(settings.knn)

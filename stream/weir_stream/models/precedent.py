@@ -6,7 +6,7 @@ from collections.abc import Container
 from weir_stream.models.panel import Hearing
 
 # One in three articles has halves this similar. Two pages on one broad topic seldom are.
-_ALIKE = 0.74
+_ALIKE = 0.78
 # While labels are a fair sample, the perceptron takes full steps, and only a near copy is a precedent.
 _NEAR_COPY = 0.92
 # A prototype is the mean of many pages, so it is nearer to all of them than any one page is.

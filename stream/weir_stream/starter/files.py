@@ -13,10 +13,11 @@ from weir_stream.starter.starter import FORMAT, Card, Starter
 
 SHIPPED = Path(__file__).parent
 STARTER_FILE, TABLE_FILE = "starter.safetensors", "table.safetensors"
+_TABLE_FORMAT = 1
 
 
 class TableCard(msgspec.Struct, frozen=True, kw_only=True):
-    version: int = FORMAT
+    version: int = _TABLE_FORMAT
     credit: str = ""
 
 
@@ -52,4 +53,4 @@ def _starter_at(path: Path, changed: int) -> Starter:
 
 @lru_cache(maxsize=2)
 def _table_at(path: Path, changed: int) -> TokenTable:
-    return TokenTable(packing.read(path, TableCard, FORMAT)[1])
+    return TokenTable(packing.read(path, TableCard, _TABLE_FORMAT)[1])

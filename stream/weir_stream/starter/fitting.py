@@ -10,9 +10,9 @@ from weir_stream.features.bag import Floats
 
 type Allowed = NDArray[np.bool]
 
-_HIDDEN, _EPOCHS, _BATCH = 256, 12, 128
+_HIDDEN, _EPOCHS, _BATCH = 384, 36, 128
 _RATE, _DECAY = 3e-3, 0.1
-_INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.2, 0.4
+_INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.3, 0.5
 # A page's vector has length 1, and training goes best with values near 1.
 _INPUT_SCALE = 8
 
@@ -36,10 +36,9 @@ def linear(
     def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         rows = flat.reshape(-1, classes).astype(np.float32)
         loss, slopes = _loss(matrix @ rows[1:] + rows[0], allowed, weights)
-        gradient = np.vstack([slopes.sum(0), matrix.T @ slopes + penalty * rows[1:]])
-        return loss + penalty / 2 * float(np.square(flat[classes:]).sum()), gradient.ravel().astype(
-            np.float64
-        )
+        # The biases are held too, or that of a class of a few like pages would fall without end.
+        gradient = np.vstack([slopes.sum(0), matrix.T @ slopes]) + penalty * rows
+        return loss + penalty / 2 * float(np.square(flat).sum()), gradient.ravel().astype(np.float64)
 
     start = np.zeros((len(used) + 1) * classes)
     found = optimize.minimize(

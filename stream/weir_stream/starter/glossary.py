@@ -13,15 +13,17 @@ def read_glossary(vocabulary: Iterable[str]) -> dict[str, str]:
     ('casino', False)
     """
     listed = sorted(vocabulary)
-    glossary: dict[str, str] = {}
+    meanings: dict[str, str] = {}
     for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("#"):
-            continue
-        meaning, _, entries = line.partition(": ")
-        for entry in entries.casefold().split():
-            word = entry.rstrip("*")
-            glossary[word] = meaning
-            if entry != word:
-                starting = listed[bisect_left(listed, word) : bisect_left(listed, word + "\U0010ffff")]
-                glossary |= dict.fromkeys(starting, meaning)
+        if not line.startswith("#"):
+            meaning, _, entries = line.partition(": ")
+            meanings |= dict.fromkeys(entries.casefold().split(), meaning)
+    glossary: dict[str, str] = {}
+    # A longer beginning overrules a shorter one, and a whole word both.
+    for entry in sorted(meanings, key=lambda entry: (not entry.endswith("*"), len(entry))):
+        word = entry.rstrip("*")
+        glossary[word] = meanings[entry]
+        if entry != word:
+            starting = listed[bisect_left(listed, word) : bisect_left(listed, word + "\U0010ffff")]
+            glossary |= dict.fromkeys(starting, meanings[entry])
     return glossary

@@ -30,6 +30,7 @@ class Lesson(msgspec.Struct, frozen=True):
     """The page is in one of these."""
     source: str
     weight: float = 1.0
+    """0 if the label is disputed."""
     url: str = ""
     """As the source gives it."""
 
@@ -42,6 +43,7 @@ class _Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     skipped: set[str]
+    disputed: set[str]
     sources: dict[str, _Source]
     relabelled: dict[str, set[str]]
 
@@ -58,28 +60,33 @@ def read_lessons(corpus: Path) -> Iterator[Lesson]:
     for path in [file for file in files if _name(file) not in recipe.skipped] or [corpus]:
         source = recipe.sources.get(_name(path), _Source())
         for record, form in zip(read_corpus(path), _formats(path, source), strict=False):
-            label = relabelled.get(page_key(record.page.url), record.label)
+            url = record.page.url
+            label = relabelled.get(page_key(url), record.label)
             if label == "unclear":
                 continue
             allowed = source.formats.get(form, {}).get(label) or source.labels.get(label)
             if allowed == ("harmless",):
                 allowed = HARMLESS
-            url = record.page.url
             # Adult pages were given such addresses, which would teach that the word "example" is adult.
             page = (
                 msgspec.structs.replace(record.page, url="")
                 if host_of(url).endswith(".example")
                 else record.page
             )
-            yield Lesson(page, allowed or (_category(label, record.place),), _name(path), source.weight, url)
+            weight = 0.0 if page_key(url) in recipe.disputed else source.weight
+            yield Lesson(page, allowed or (_category(label, record.place),), _name(path), weight, url)
 
 
 def examples() -> Iterator[Lesson]:
-    """Each line of examples/CATEGORY.txt is `language | title | text`."""
     for path in sorted((_HERE / "examples").glob("*.txt")):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            _, title, body = line.split(" | ")
-            yield Lesson(Page(title=title, body=body), (path.stem,), EXAMPLES)
+        yield from (Lesson(page, (path.stem,), EXAMPLES) for page in written_pages(path))
+
+
+def written_pages(path: Path) -> Iterator[Page]:
+    """Each line is `language | title | text`."""
+    for line in path.read_text(encoding="utf-8").splitlines():
+        _, title, body = line.split(" | ")
+        yield Page(title=title, body=body)
 
 
 def _category(label: str, place: str) -> str:

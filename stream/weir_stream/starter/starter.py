@@ -4,6 +4,7 @@ import math
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from weir_stream.features.bag import Floats, Rows
 from weir_stream.features.features import Features
@@ -12,26 +13,22 @@ from weir_stream.features.options import TextOptions
 from weir_stream.features.table import unit
 from weir_stream.models import packing
 from weir_stream.models.term_model import Scores, softmax
+from weir_stream.starter.harm import Harm
 
-FORMAT = 1
+FORMAT = 2
+# The most groups of telling words.
+GROUPS = 24
 # A page's point is this many numbers from its vector, then the roots of its probabilities at this weight.
 POINT_DIMENSIONS, _SHARES_IN_POINT = 110, 0.5
-# The two topic models' logits are added with these weights, which also calibrate them.
-_TERMS_SAY, _NETWORK_SAY = 0.62, 0.62
-# At these amounts of substance, the evidence of a topic and of harm counts for 70%: a few words can mislead.
-_FEW_FOR_TOPIC, _FEW_FOR_HARM = 6.0, 30.0
-
-# The model of harm knows only harm and no harm. Its score is even at this value, and rises this steeply.
-_HARM_EVEN, _HARM_SLOPE = -2.3, 3.0
-# No one word may carry that score from its usual value to even.
-_MOST_FROM_A_WORD = 1.0
-# The topic models' log-odds of harm add this much to that score.
-_TOPICS_SAY = 0.28
-# Pages of these kinds write about sex and betting without offering them. Surely being one lowers the score.
-_ABOUT = {"news": 3.2, "health": 2, "shopping": 1, "social": 1, "education": 1, "science": 1, "society": 0.5}
-# When the topic models alone see harm, their log-odds are lowered by this.
-_BENEFIT_OF_DOUBT = 1.2
+# The topic models' logits are added with these weights, which also calibrate them: on an inner page, and on a
+# front page.
+_TERMS_SAY, _NETWORK_SAY = (0.85, 1.3), (0.62, 0.5)
+# At this much substance, the evidence of a topic counts for 70%.
+_FEW = 6.0
 _RATED_ADULT = 12.0
+# A page that says more than this is never routine.
+_ROUTINE_SUBSTANCE = 45.0
+_NEAR_WORDS = 100
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,12 +53,16 @@ def reach(features: Features, terms: int) -> float:
     return 1 / math.sqrt(0.95 * known + 0.05)
 
 
-def harm_weight(features: Features) -> float:
-    return _sufficiency(features, _FEW_FOR_HARM)
+def sketch(features: Features, weights: Floats, groups: NDArray[np.uint8]) -> Floats:
+    """What the network reads: the vector, then how much of the page is in each group of telling words."""
+    amounts = np.bincount(groups.take(features.terms, mode="clip"), weights, GROUPS + 1)[1:]
+    return np.concatenate([features.vector, np.sqrt(amounts)], dtype=np.float32)
 
 
-def _sufficiency(features: Features, few: float) -> float:
-    return math.sqrt(features.substance / (features.substance + few))
+def routine_signs(features: Features) -> Floats:
+    """The page's vector, and the share of it that is boilerplate."""
+    share = features.boilerplate / (features.boilerplate + features.substance + 1)
+    return np.append(features.vector, np.float32(share))
 
 
 class Starter:
@@ -70,30 +71,30 @@ class Starter:
     def __init__(self, card: Card, arrays: packing.Arrays) -> None:
         self.card, self.arrays = card, arrays
         # A last row of zeros stands for all the terms beyond it.
-        self._terms, self._means = (
-            np.pad(arrays[name].astype(np.float32), ((0, 1), (0, 0))) for name in ("terms", "means")
+        *self._terms, self._means = (
+            np.pad(rows.astype(np.float32), ((0, 1), (0, 0))) for rows in (*arrays["terms"], arrays["means"])
         )
         self._mean_squares = np.square(self._means).sum(0) + 1e-9
-        self._biases = (
-            _TERMS_SAY * arrays["term_biases"][:-1]
-            + _NETWORK_SAY * arrays["output_biases"]
-            + arrays["priors"]
-        )
-        self._about = np.array([_ABOUT.get(name, 0) for name in card.categories[card.harms :]])
+        self._biases = [
+            _TERMS_SAY[front] * arrays["term_biases"][front, :-1]
+            + _NETWORK_SAY[front] * arrays["output_biases"]
+            for front in (0, 1)
+        ]
+        self._harm = Harm(card.categories, card.harms, arrays["term_biases"].item(-1), arrays["grounds"])
 
     def view(self, features: Features) -> View:
-        arrays, harms = self.arrays, self.card.harms
-        rows = self._terms.take(features.terms, 0, mode="clip")
-        weights = features.weights * reach(features, len(self._terms) - 1)
+        arrays, harms, front = self.arrays, self.card.harms, features.front
+        rows = self._terms[front].take(features.terms, 0, mode="clip")
+        weights = features.weights * reach(features, len(self._means) - 1)
         by_terms = np.dot(weights, rows)
-        layer = np.dot(arrays["hidden"], features.vector) + arrays["hidden_biases"]
+        layer = (
+            np.dot(arrays["hidden"], sketch(features, weights, arrays["groups"])) + arrays["hidden_biases"]
+        )
         by_vector = np.dot(arrays["output"], np.maximum(layer[:-POINT_DIMENSIONS], 0))
-        logits = _TERMS_SAY * by_terms[:-1] + _NETWORK_SAY * by_vector + self._biases
-        scores = logits.astype(np.float64) * _sufficiency(features, _FEW_FOR_TOPIC)
+        logits = _TERMS_SAY[front] * by_terms[:-1] + _NETWORK_SAY[front] * by_vector + self._biases[front]
+        scores = logits.astype(np.float64) * features.sufficiency(_FEW)
         if 0 < harms < len(scores):
-            pulls = np.minimum(rows[:, -1] * weights * harm_weight(features), _MOST_FROM_A_WORD)
-            harm = float(pulls.sum()) + arrays["term_biases"].item(-1)
-            scores[:harms] += self._harm_shift(scores, harm)
+            scores[:harms] += self._harm.shift(features, rows[:, -1] * weights, scores)
         if features.rated_adult and self.card.categories[0] == "adult":
             scores[0] = scores.max() + _RATED_ADULT
         shares = softmax(scores)
@@ -101,15 +102,35 @@ class Starter:
         point = np.concatenate([unit(layer[-POINT_DIMENSIONS:]), roots])
         return View(shares, unit(point) * features.vector.any())
 
+    def is_routine(self, features: Features) -> bool:
+        """Whether it is a sign-in form, a bot check, an error or the like, and no more."""
+        routine, short = self.arrays["routine"], features.substance < _ROUTINE_SUBSTANCE
+        return (
+            short and features.readable and float(routine_signs(features).dot(routine[1:])) > -routine.item(0)
+        )
+
+    def place(self, vector: Floats) -> Floats:
+        """The first part of the point of a page with this vector."""
+        axes = self.arrays["hidden"][-POINT_DIMENSIONS:, :-GROUPS]
+        placed: Floats = unit(np.dot(axes, vector) + self.arrays["hidden_biases"][-POINT_DIMENSIONS:])
+        return placed * vector.any()
+
+    def words_near(self, point: Floats) -> Floats:
+        """The mean place of the common words that are nearest to a point."""
+        # Whole numbers, whose sums are the same in any order and so on every worker.
+        words = self.arrays["words"].astype(np.float32)
+        nearness = np.dot(words, np.rint(point[:POINT_DIMENSIONS] * 127))
+        return unit(words[nearness >= np.partition(nearness, -_NEAR_WORDS)[-_NEAR_WORDS]].sum(0))
+
     def nearest_centre(self, point: Floats) -> float:
         """The page's similarity to the category that it is most like."""
         return float(np.dot(self.arrays["centres"], point).max())
 
     def pulls(self, features: Features, column: int) -> Floats:
         """How far each of the page's terms speaks for a category."""
-        rows = self._terms.take(features.terms, 0, mode="clip")
+        rows = self._terms[features.front].take(features.terms, 0, mode="clip")
         harm = rows[:, -1] if column < self.card.harms else 0
-        pulls: Floats = (_TERMS_SAY * rows[:, column] + harm) * features.weights
+        pulls: Floats = (_TERMS_SAY[features.front] * rows[:, column] + harm) * features.weights
         return pulls
 
     def means(self, terms: Rows) -> Floats:
@@ -124,13 +145,3 @@ class Starter:
 
     def to_bytes(self) -> bytes:
         return packing.pack(self.card, self.arrays)
-
-    def _harm_shift(self, scores: Scores, harm: float) -> float:
-        """The topic models know a blatant page in few words, and the model of harm a discreet one in many."""
-        harms, others = scores[: self.card.harms], scores[self.card.harms :]
-        rest = np.logaddexp.reduce(others)
-        odds = float(np.logaddexp.reduce(harms) - rest)
-        about = float((np.exp(3 * (others - rest)) * self._about).sum())
-        return max(
-            -_BENEFIT_OF_DOUBT - about, _HARM_SLOPE * (harm + _TOPICS_SAY * odds - about - _HARM_EVEN) - odds
-        )

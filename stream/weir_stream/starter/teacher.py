@@ -1,4 +1,4 @@
-"""The sentence model whose view of single words the token table keeps. Needs the `starter` extra."""
+"""The sentence models whose view of single words the token table keeps. Needs the `starter` extra."""
 
 import json
 import math
@@ -11,7 +11,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from weir_stream.features.bag import Floats
 
-MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 _BATCH_TOKENS = 1024
 # A piece's probability is over all of the tokenizer's hundred languages. In its own it is far commoner.
 _OWN_LANGUAGE = 30
@@ -19,9 +20,9 @@ _THAI = "\u0e00"
 
 
 class Teacher:
-    def __init__(self) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(MODEL)
-        self._model = AutoModel.from_pretrained(MODEL, dtype=torch.bfloat16).eval()
+    def __init__(self, model: str) -> None:
+        self._tokenizer = AutoTokenizer.from_pretrained(model)
+        self._model = AutoModel.from_pretrained(model, dtype=torch.bfloat16).eval()
 
     def pieces(self) -> dict[str, float]:
         """The tokenizer's pieces that can start a word, with a guess at their frequencies."""

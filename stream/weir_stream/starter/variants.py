@@ -7,7 +7,7 @@ from weir_stream.features.letters import letters_of, text_of
 from weir_stream.page.page import Page
 from weir_stream.starter.sources import EXAMPLES, HARMS, Lesson
 
-_VARIANTS = {True: 10, False: 3}
+_VARIANTS = {True: 4, False: 2}
 _EXAMPLE_WEIGHT = 0.6
 
 

@@ -226,11 +226,11 @@ def test_the_action_for_unsure_pages(device):
 def test_focus_keeps_blocking_until_the_wait_is_over(weir, device):
     me = device("focus", rules={"feed.test": "block"})
     assert me.change(rules={"feed.test": None})["due"] > time.time() + 240
-    assert me.status("http://feed.test/") == 403
+    assert me.status("http://feed.test/", pages.pottery(1)) == 403
     with weir.store() as store:
         nearly_due = PolicyEditor(store, lambda: time.time() - 299)
         nearly_due.patch({"profiles": {me.name: {"rules": {"feed.test": None}, "wait_minutes": 0}}})
-    eventually(lambda: me.status("http://feed.test/") == 200)
+    eventually(lambda: me.status("http://feed.test/", pages.pottery(1)) == 200)
     for waiting in status_of(weir)["waiting"]:
         ok(weir.api("DELETE", f"/policy/waiting/{waiting['id']}"))
 
@@ -391,7 +391,7 @@ def test_a_stricter_profile_blocks_more_of_the_borderline_pages(origin, device):
         pages.html("Notes", harmless, " ".join(words[start : start + count]))
         for harmless in (pages.NEWS_TEXT, pages.pottery(1))
         for start in (0, 20)
-        for count in range(0, 32, 2)
+        for count in range(0, 48, 2)
     ]
     urls = [origin.add(f"http://mixed.test/{number}", page) for number, page in enumerate(mixes)]
     blocked = []

@@ -52,7 +52,12 @@ def test_every_form_of_line(data):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", b"Not Found", b"\n<!doctype html>\nexample.com\n", gzip.compress(b"example.com\n" * 99)[:-9]],
+    [
+        b"",
+        b"Not Found",
+        b"\n<!doctype html>\nexample.com\n",
+        gzip.compress(b"example.com\n" * 99, mtime=0)[:-9],
+    ],
 )
 def test_what_is_no_list_is_refused(data):
     with pytest.raises(WeirError):
