@@ -96,8 +96,10 @@ class Featuriser:
         reading = self._read(page)
         front = 0 < reading.bag.counts[ADDRESS].sum() <= len(_WORD.findall(host)) + 1
         if reading.substance < BY_NAME and host:
-            page = with_host_words(_as_words(page), self._table)
-            reading = self._read(page)
+            words = _as_words(page)
+            page = with_host_words(words, self._table)
+            if page.address != words.address:
+                reading = self._read(page)
         known, substance, readable = reading.known, reading.substance, _coverage(reading) >= _COVERED
         loudness = (reading.strengths * reading.meanings.trust).take(known)
         vector = self._table.vector(reading.meanings.rows.take(known), loudness)

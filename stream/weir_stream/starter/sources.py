@@ -61,7 +61,8 @@ def read_lessons(corpus: Path) -> Iterator[Lesson]:
         source = recipe.sources.get(_name(path), _Source())
         for record, form in zip(read_corpus(path), _formats(path, source), strict=False):
             url = record.page.url
-            label = relabelled.get(page_key(url), record.label)
+            key = page_key(url)
+            label = relabelled.get(key, record.label)
             if label == "unclear":
                 continue
             allowed = source.formats.get(form, {}).get(label) or source.labels.get(label)
@@ -73,7 +74,7 @@ def read_lessons(corpus: Path) -> Iterator[Lesson]:
                 if host_of(url).endswith(".example")
                 else record.page
             )
-            weight = 0.0 if page_key(url) in recipe.disputed else source.weight
+            weight = 0.0 if key in recipe.disputed else source.weight
             yield Lesson(page, allowed or (_category(label, record.place),), _name(path), weight, url)
 
 
