@@ -23,15 +23,11 @@ _SHORTEST = 8
 _JSON = json.JSONDecoder(strict=False, parse_int=float)
 
 
-def data_of(root: Element) -> list[Element]:
-    """The elements that may hold such data. They can still be read once they are taken out of the tree."""
-    return list(root.select("script:not([src]), div[data-page]"))
-
-
 def prose_of(holders: Sequence[Element]) -> list[str]:
-    """
+    """Of scripts, and of elements with `data-page`. They can still be read once they are out of the tree.
+
     >>> state = '<script>window.__NUXT__={a:"flex items-center px-4",b:"Soup of the day"}</script>'
-    >>> prose_of(data_of(turbohtml.parse_fragment(state)))
+    >>> prose_of(turbohtml.parse_fragment(state).select("script"))
     ['Soup of the day']
     """
     room, found = limits.EMBEDDED_CHARS, list[str]()
@@ -47,6 +43,8 @@ def _sources(holders: Sequence[Element]) -> Iterator[str]:
         if holder.tag == "div":
             # Inertia.js keeps it in an attribute.
             yield holder.attr("data-page") or ""
+        elif "src" in holder.attrs:
+            continue
         elif (holder.attr("type") or "").lower() == "application/json":
             yield holder.text
         elif state := _STATE.search(holder.text, 0, _STATE_WITHIN_CHARS):

@@ -1,7 +1,12 @@
-"""From a parsed document to a page's fields. Every walk over the tree runs in turbohtml's C code."""
+"""From a parsed document to a page's fields.
+
+Every walk over the tree runs in turbohtml's C code. Each still visits every node, so one walk collects
+elements for several purposes.
+"""
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import cast
 
@@ -9,13 +14,13 @@ import turbohtml
 from turbohtml import Document, Element, Namespace, XPath
 
 from weir_stream import limits
-from weir_stream.page.embedded import data_of, prose_of
+from weir_stream.page.embedded import prose_of
 from weir_stream.page.page import Page
 from weir_stream.page.sample import sample
 
-_HEADINGS = XPath("//h1//text() | //h2//text() | //h3//text()")
+_TEXT_WITHIN = XPath("$elements//text()")
 _LINKS = XPath("//a//text()")
-_IMAGES = XPath("//img/@alt")
+_FRAMES = ("iframe", "noscript", "noframes")
 
 # These may begin or end inside a word. Any other element parts words, as a style sheet may make it a block.
 _WITHIN_WORDS = "b, i, u, s, em, strong, font, mark, big, tt, wbr"
@@ -40,21 +45,26 @@ _PLAIN_TYPES = frozenset({
 
 def fields_of(document: Document | Element, url: str) -> Page:
     """The page that a document shows. The document is taken apart on the way."""
-    titles = (title for title in document.iter_elements("title") if title.namespace is Namespace.HTML)
-    title = next((title.text for title in titles), "")
-    meta, rated_adult = _meta_of(document)
+    found = _by_tag(document.iter_elements(("title", "meta", "script", *_FRAMES)), frame=_FRAMES)
+    title = next((title.text for title in found["title"] if title.namespace is Namespace.HTML), "")
+    meta, rated_adult = _meta_of(found["meta"], found["script"])
 
     root = document.find("html") or Element("html")
-    _embed(root)
-    data = data_of(root)
+    if markup := _framed(found["frame"]):
+        fragment = turbohtml.parse_fragment(markup, positions=False)
+        found["script"] += fragment.iter_elements("script")
+        root.append(fragment)
     root.remove(_NOT_TEXT).strip_tags(_WITHIN_WORDS).normalize()
+    shown = _by_tag(root.select("h1, h2, h3, img, a:not([href])"), heading=("h1", "h2", "h3"))
     # Old pages leave <a name> open over whole sections.
-    for anchor in root.select("a:not([href])"):
+    for anchor in shown["a"]:
         anchor.tag = "span"
-    headings, links, images = (_joined(cast(list[str], path(root))) for path in (_HEADINGS, _LINKS, _IMAGES))
+    headings = _joined(cast(list[str], _TEXT_WITHIN(root, elements=shown["heading"])))
+    images = _joined([image.attr("alt") or "" for image in shown["img"]])
+    links = _joined(cast(list[str], _LINKS(root)))
     body = _joined(root.remove("a").stripped_strings)
     if len(body) < limits.THIN_CHARS:
-        body = _joined([body, *prose_of(data)])
+        body = _joined([body, *prose_of([*root.select("div[data-page]"), *found["script"]])])
     return page_of(
         url=url,
         title=title,
@@ -84,19 +94,30 @@ def _joined(texts: Iterable[str]) -> str:
     return " ".join(dict.fromkeys(map(str.strip, texts)))
 
 
-def _meta_of(document: Document | Element) -> tuple[str, bool]:
+def _by_tag(elements: Iterable[Element], **groups: Iterable[str]) -> defaultdict[str, list[Element]]:
+    """In their order. The tags of each of `groups` share a list, which is also under that group's name."""
+    found = defaultdict[str, list[Element]](list)
+    for name, tags in groups.items():
+        found.update(dict.fromkeys(tags, found[name]))
+    for element in elements:
+        found[element.tag].append(element)
+    return found
+
+
+def _meta_of(metas: list[Element], scripts: list[Element]) -> tuple[str, bool]:
     """What a page says about itself, and whether it rates itself as for adults."""
     texts = []
     rated_adult = False
-    for meta in document.iter_elements("meta"):
+    for meta in metas:
         name = (meta.attr("property") or meta.attr("name") or meta.attr("http-equiv") or "").lower()
         if name in _DESCRIBING:
             texts.append(meta.attr("content") or "")
         elif name == "rating":
             rated_adult |= (meta.attr("content") or "").strip().lower() in _ADULT_RATINGS
-    for script in document.select('script[type="application/ld+json"]'):
-        literals = dict.fromkeys(_JSON_LD.findall(script.text))
-        texts += [_text_of(literal) for literal in literals if literal not in _PLAIN_TYPES]
+    for script in scripts:
+        if (script.attr("type") or "").lower() == "application/ld+json":
+            literals = dict.fromkeys(_JSON_LD.findall(script.text))
+            texts += [_text_of(literal) for literal in literals if literal not in _PLAIN_TYPES]
     return _joined(texts), rated_adult
 
 
@@ -112,9 +133,7 @@ def _text_of(literal: str) -> str:
     return turbohtml.unescape(text.encode(errors="ignore").decode())
 
 
-def _embed(root: Element) -> None:
-    """Add what inline frames hold, and what stands in for scripts: the only text of some pages."""
-    holders = root.iter_elements(("iframe", "noscript", "noframes"))
-    markups = (holder.attr("srcdoc") if holder.tag == "iframe" else holder.text for holder in holders)
-    if markup := "<br>".join(filter(None, markups)):
-        root.append(turbohtml.parse_fragment(markup, positions=False))
+def _framed(frames: list[Element]) -> str:
+    """The markup that inline frames hold, and that stands in for scripts: the only text of some pages."""
+    markups = (frame.attr("srcdoc") if frame.tag == "iframe" else frame.text for frame in frames)
+    return "<br>".join(filter(None, markups))

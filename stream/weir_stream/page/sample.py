@@ -32,23 +32,26 @@ def sample(text: str, size: int) -> str:
 def _is_padded(text: str) -> bool:
     """Whether most of the text says one thing over and over, which would drown the rest."""
     quarter = len(text) // 4
-    probes = (text[start : start + _PROBE] for start in (quarter, 2 * quarter, 3 * quarter))
-    return sum(text.count(probe) >= _REPEATS for probe in probes) >= 2
+
+    def recurs(start: int) -> bool:
+        return text.count(text[start : start + _PROBE]) >= _REPEATS
+
+    # Two of three probes decide, and each is a pass over the text.
+    first = recurs(quarter)
+    return first if first == recurs(2 * quarter) else recurs(3 * quarter)
 
 
 def _windows(text: str, size: int) -> str:
     count = max(2, size // _WINDOW)
     width = size // count - 1
-    last = len(text) - width
-    windows = []
+    last, slack, windows = len(text) - width, width // 4, []
     for index in range(count):
         start = index * last // (count - 1)
         end = start + width
         # Half a word would be a term that the page does not hold. Unspaced scripts are cut anywhere.
+        if start < last and (space := text.rfind(" ", end - slack, end + 1)) > 0:
+            end = space
         if start:
-            start = text.find(" ", start - 1, start + width // 4) + 1 or start
-        if end < len(text):
-            space = text.rfind(" ", end - width // 4, end + 1)
-            end = space if space > 0 else end
+            start = text.find(" ", start - 1, start + slack) + 1 or start
         windows.append(text[start:end])
     return " ".join(windows)
