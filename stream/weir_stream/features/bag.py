@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from weir_stream.features.letters import BREAK, BREAK_MARK, SPACE, Letters, letters_of, text_of
+from weir_stream.features.letters import BREAK, BREAK_MARK, SPACE, Letters, highest, letters_of, text_of
 from weir_stream.features.words import FIELDS, WORD_LETTERS, Words, texts_of
 from weir_stream.page.page import Page
 
@@ -16,7 +17,10 @@ type Rows = NDArray[np.intp]
 type Floats = NDArray[np.float32]
 
 _BASE = 0x9E3779B97F4A7C15
-_MIXER = np.uint64(0xD6E8FEB86659FD93)
+# Arrays, because NumPy would convert a plain number at each use.
+_MIXER, _FIRST_SHIFT, _SECOND_SHIFT = (np.array(each, np.uint64) for each in (0xD6E8FEB86659FD93, 32, 29))
+# Korean writes a syllable as one letter.
+HANGUL = 0xAC00
 
 # Capitals drop Greek accents, Turkish has two kinds of i, and Persian and Arabic keyboards differ.
 _ALIKE = np.arange(0x700, dtype=np.uint32)
@@ -33,8 +37,8 @@ def _powers(bits: int) -> tuple[Keys, Keys]:
 
 
 def mixed(keys: Keys) -> Keys:
-    keys = (keys ^ (keys >> np.uint64(32))) * _MIXER
-    return keys ^ (keys >> np.uint64(29))
+    keys = (keys ^ (keys >> _FIRST_SHIFT)) * _MIXER
+    return keys ^ (keys >> _SECOND_SHIFT)
 
 
 class Spelling:
@@ -42,7 +46,7 @@ class Spelling:
 
     def __init__(self, letters: Letters) -> None:
         self.letters = letters
-        if letters.max() > 0x130:
+        if highest(letters) > 0x130:
             letters = np.where(letters < len(_ALIKE), _ALIKE.take(letters, mode="clip"), letters)
         powers, self._inverses = _powers(max(len(letters).bit_length(), 14))
         self._sums = (powers[: len(letters)] * letters).cumsum()
@@ -53,6 +57,20 @@ class Spelling:
 
     def keys(self, before: Rows, last: Rows) -> Keys:
         return mixed((self._sums.take(last) - self._sums.take(before)) * self._inverses.take(before))
+
+    def beginnings(self, before: Rows, last: Rows, lengths: Rows) -> tuple[Rows, Keys]:
+        """The keys of the words' first letters, each with its word's number, and unlike those of whole words.
+
+        `lengths` has a rising row for alphabets, and one for Korean.
+        """
+        each = lengths.take(self.letters.take(last) >= HANGUL, 0)
+        fitting = (each <= (last - before)[:, None]).ravel().nonzero()[0]
+        words = fitting // lengths.shape[1]
+        before = before.take(words)
+        return words, mixed(self.keys(before, before + each.take(fitting)))
+
+    def word(self, before: int, last: int) -> str:
+        return text_of(self.letters[before + 1 : last + 1])
 
 
 def spelling_of(words: Iterable[str]) -> Spelling:
@@ -86,7 +104,7 @@ class Bag:
             fields = np.arange(len(FIELDS)).repeat([len(field) for field in counts])
             times = np.fromiter(chain.from_iterable(map(dict.values, counts)), np.float64, len(fields))
         before, last = spelling.before, spelling.last
-        if len(last) and (lengths := last - before).max() > WORD_LETTERS:
+        if len(last) and highest(lengths := last - before) > WORD_LETTERS:
             kept = lengths <= WORD_LETTERS
             before, last, fields = before[kept], last[kept], fields[kept]
             times = None if times is None else times[kept]
@@ -95,9 +113,11 @@ class Bag:
         tally = np.bincount(fields * size + places, times, len(FIELDS) * size)
         self.counts: Floats = tally.astype(np.float32).reshape(len(FIELDS), size)
         self.spelling, self.before, self.last = spelling, before.take(first), last.take(first)
+        # What each token table made of these words. The topics and the harms both ask.
+        self.looked_up: dict[object, Any] = {}
 
     def word(self, place: int) -> str:
-        return text_of(self.spelling.letters[self.before[place] + 1 : self.last[place] + 1])
+        return self.spelling.word(self.before[place], self.last[place])
 
 
 def distinct(keys: Keys) -> tuple[Keys, Rows, Rows]:
@@ -105,14 +125,24 @@ def distinct(keys: Keys) -> tuple[Keys, Rows, Rows]:
 
     Sorting is far quicker than ranking, so each key carries its place in its lowest bits.
     """
-    bits = np.uint64(max(len(keys).bit_length(), 16))
-    packed = keys >> bits << bits | np.arange(len(keys), dtype=np.uint64)
+    size = len(keys)
+    bits = max(size.bit_length(), 16)
+    low = np.array((1 << bits) - 1, np.uint64)
+    packed = keys & ~low | np.arange(size, dtype=np.uint64)
     packed.sort()
-    ordered = packed >> bits
-    order = (packed ^ ordered << bits).view(np.intp)
-    new = np.ones(len(keys), np.bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-    places = np.empty(len(keys), np.intp)
-    places[order] = new.cumsum() - 1
-    firsts = order.take(new.nonzero()[0])
+    order = (packed & low).view(np.intp)
+    edges = np.empty(size + 1, np.bool)
+    edges[0] = edges[-1] = True
+    np.greater(packed[1:] ^ packed[:-1], low, edges[1:-1])
+    starts = edges.nonzero()[0]
+    firsts = order.take(starts[:-1])
+    places = np.empty(size, np.intp)
+    places[order] = np.arange(len(firsts)).repeat(starts[1:] - starts[:-1])
     return keys.take(firsts), firsts, places
+
+
+def among_highest(values: NDArray[Any], count: int) -> NDArray[np.bool]:
+    """Whether each value is as high as the `count`th highest."""
+    ranked = values.copy()
+    ranked.partition(-count)
+    return values >= ranked[-count, ...]

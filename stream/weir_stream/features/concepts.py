@@ -1,19 +1,36 @@
 """Finds the words and phrases of a multilingual word list, each of which stands for a concept."""
 
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
 import numpy as np
 
 from weir_stream import packing
-from weir_stream.features.bag import Floats, Keys, Rows, mixed
-from weir_stream.features.batch import Batch, spread
+from weir_stream.features.bag import HANGUL, Floats, Rows
+from weir_stream.features.batch import Batch
 from weir_stream.features.table import Meanings
 
-# The lengths that a listed beginning can have. Korean writes a syllable as one letter.
+__all__ = ["BEGINNINGS", "HANGUL", "Concepts"]
+
+# The lengths that a listed beginning can have: in an alphabet, and in Korean.
 BEGINNINGS = np.array([[4, 5, 6, 7, 8, 10], [2, 3, 4, 5, 6, 7]])
-HANGUL = 0xAC00
 # Word order is not kept, so a phrase is found when all its words are. In a text of more words than this that
 # is more and more by chance, but for the overlapping pairs of a script without spaces.
 _PHRASE_REACH = 24
-_FILTER_SHIFT = np.uint64(64 - 18)
+# In a text of more words than this, a phrase would count for under a hundredth, and is not looked for.
+_PHRASE_LIMIT = 10 * _PHRASE_REACH
+_FILTER_BITS = 18
+_FILTER_SHIFT = np.array(64 - _FILTER_BITS, np.uint64)
+
+
+class _Entry(NamedTuple):
+    pieces: frozenset[int]
+    """The keys of its words, beginnings of words, or pairs of characters."""
+    first: int
+    """The piece to whose word it is credited."""
+    concept: int
+    loose: bool
+    """Whether it is a phrase of several words."""
 
 
 class Concepts:
@@ -22,58 +39,60 @@ class Concepts:
     def __init__(self, count: int, arrays: packing.Arrays) -> None:
         self.count = count
         self._by_row: Rows = arrays["by_row"].astype(np.intp)
-        # The sorted keys of every piece of every entry, and the entry of each.
-        self._pieces: Keys = arrays["pieces"]
-        self._entries: Rows = arrays["entries"].astype(np.intp)
-        self._concepts: Rows = arrays["concepts"].astype(np.intp)
-        self._sizes = np.bincount(self._entries)
-        self._loose = arrays["loose"]
-        # Most words are in no entry, and this tells so without a search.
-        self._filter = np.zeros(1 << 18, np.bool)
-        self._filter[self._pieces >> _FILTER_SHIFT] = True
+        keys, pieces = arrays["pieces"].tolist(), defaultdict[int, list[int]](list)
+        for key, entry in zip(keys, arrays["entries"].tolist(), strict=True):
+            pieces[entry].append(key)
+        # Each entry is filed under the piece that the fewest others have, so that few are tried in vain.
+        uses, concepts, loose = Counter(keys), arrays["concepts"].tolist(), arrays["loose"].tolist()
+        self._entries: dict[int, list[_Entry]] = {}
+        for entry, its in pieces.items():
+            filed = self._entries.setdefault(min(its, key=uses.__getitem__), [])
+            filed.append(_Entry(frozenset(its), its[0], concepts[entry], loose[entry]))
+        # Most words are in no entry, and these tell so without a search. Common words are in phrases alone.
+        cells, in_phrase = arrays["pieces"] >> _FILTER_SHIFT, arrays["loose"].take(arrays["entries"])
+        self._filter, self._filter_of_long = np.zeros((2, 1 << _FILTER_BITS), np.bool)
+        self._filter[cells] = self._filter_of_long[cells[~in_phrase]] = True
 
     def find(self, batch: Batch, meanings: Meanings) -> tuple[Rows, Rows, Floats]:
         """The place of each word that stands for a concept, the concept, and how surely.
 
         A word that is not listed stands for what its English translation does.
         """
-        places, concepts, trust = self._listed(batch, meanings)
-        translated = self._by_row.take(meanings.rows) * (meanings.trust > 0)
-        translated[places[trust == 1]] = 0
-        others = translated.nonzero()[0]
+        places: list[int] = []
+        concepts: list[int] = []
+        trust: list[float] = []
+        translated, lengths = self._by_row.take(meanings.rows), batch.lengths.tolist()
+        for owner, present in self._candidates(batch, meanings, min(lengths) > _PHRASE_LIMIT).items():
+            keys, length = present.keys(), lengths[owner]
+            for key in keys & self._entries.keys():
+                for pieces, first, concept, loose in self._entries[key]:
+                    if not (loose and length > _PHRASE_LIMIT) and keys >= pieces:
+                        surely = min(1, _PHRASE_REACH / length) ** 2 if loose else 1
+                        places.append(present[first])
+                        concepts.append(concept)
+                        trust.append(surely)
+                        if surely == 1:
+                            translated[present[first]] = 0
+        others = np.logical_and(translated, meanings.trust).nonzero()[0]
         return (
-            np.concatenate([places, others]),
-            np.concatenate([concepts, translated.take(others) - 1]),
-            np.concatenate([trust, meanings.trust.take(others) ** 2]),
+            np.array(places + others.tolist(), np.intp),
+            np.array(concepts + (translated.take(others) - 1).tolist(), np.intp),
+            np.array(trust + np.square(meanings.trust.take(others)).tolist(), np.float32),
         )
 
-    def _listed(self, batch: Batch, meanings: Meanings) -> tuple[Rows, Rows, Floats]:
+    def _candidates(self, batch: Batch, meanings: Meanings, long: bool) -> dict[int, dict[int, int]]:
+        """By text, the keys that may be pieces, each with the place of the first word that has it."""
         # An English word is never taken by its beginning, which is listed for some other language.
         foreign = (~meanings.english).nonzero()[0]
-        before, last = batch.before.take(foreign), batch.last.take(foreign)
-        lengths = BEGINNINGS.take(batch.spelling.letters.take(last) >= HANGUL, 0)
-        words, which = (lengths <= (last - before)[:, None]).nonzero()
-        before = before.take(words)
-        keys = np.concatenate(
-            [batch.keys, mixed(batch.spelling.keys(before, before + lengths[words, which]))]
+        words, begun = batch.spelling.beginnings(
+            batch.before.take(foreign), batch.last.take(foreign), BEGINNINGS
         )
-        places = np.concatenate([np.arange(len(batch.keys)), foreign.take(words)])
-        likely = self._filter.take((keys >> _FILTER_SHIFT).view(np.intp)).nonzero()[0]
-        keys = keys.take(likely)
-        starts = self._pieces.searchsorted(keys)
-        hits, offsets = spread(self._pieces.searchsorted(keys, "right") - starts)
-        places, pieces = places.take(likely.take(hits)), starts.take(hits) + offsets
-        # Two words that begin alike are still one piece of a phrase.
-        owners = batch.owners.take(places)
-        _, once = np.unique(owners * len(self._pieces) + pieces, return_index=True)
-        entries = self._entries.take(pieces.take(once))
-        pairs = owners.take(once) * len(self._sizes) + entries
-        ends = np.append(pairs_sorted := np.sort(pairs), -1)
-        order = pairs.argsort(kind="stable")
-        # An entry is whole if its run in the sorted pairs is as long as it has pieces.
-        reach = np.arange(len(pairs)) + self._sizes.take(entries.take(order)) - 1
-        whole = order[ends.take(reach, mode="clip") == pairs_sorted]
-        places, entries = places.take(once.take(whole)), entries.take(whole)
-        words_in_text = np.bincount(batch.owners).take(batch.owners.take(places))
-        trust = np.where(self._loose.take(entries), np.minimum(1, _PHRASE_REACH / words_in_text) ** 2, 1)
-        return places, self._concepts.take(entries), trust.astype(np.float32)
+        keys = np.concatenate([batch.keys, begun])
+        cells = (keys >> _FILTER_SHIFT).view(np.intp)
+        likely = (self._filter_of_long if long else self._filter).take(cells).nonzero()[0]
+        places = np.concatenate([np.arange(len(batch.keys)), foreign.take(words)]).take(likely)
+        candidates: dict[int, dict[int, int]] = defaultdict(dict)
+        found = batch.owners.take(places).tolist(), keys.take(likely).tolist(), places.tolist()
+        for owner, key, place in zip(*found, strict=True):
+            candidates[owner].setdefault(key, place)
+        return candidates

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weir_stream.address import host_of
-from weir_stream.features.bag import Bag, Floats, Rows, keys_of, mixed
+from weir_stream.features.bag import Bag, Floats, Rows, among_highest, keys_of, mixed
 from weir_stream.features.host_words import with_host_words
 from weir_stream.features.lexicon import Lexicon
 from weir_stream.features.options import TextOptions
@@ -38,6 +38,8 @@ _LEAST_BELIEF = 0.3
 _WORDS = 250
 # The table knows about nine words in ten of a page in one of its languages.
 _COVERED = 0.55
+# With fewer of its words listed, even an English page has others than names among the rest.
+_MOSTLY_LISTED = 0.8
 # In Chinese or Japanese, most unknown pairs straddle two words, and no table could list them.
 _PAIRED_SCRIPTS, _UNKNOWN_PAIR = 0x2E80, 0.25
 
@@ -87,6 +89,7 @@ class Featuriser:
         self._table, self._options, self._lexicon = table, options, lexicon
         self._field_weights = np.array(msgspec.structs.astuple(options.fields), np.float32)
         self._marked = np.array([FIELDS.index(f) for f in _MARKED if getattr(options.fields, f)], np.intp)
+        self._hashed_terms = np.array(TERMS - len(table.rarities), np.uint64)
         # Negative for boilerplate, which saves every page a second look-up.
         self._rarities = table.rarities.copy()
         self._rarities[table.english_rows(keys_of(BOILERPLATE.read_text(encoding="utf-8").split()))[1]] *= -1
@@ -94,7 +97,7 @@ class Featuriser:
     def __call__(self, page: Page | Words) -> Features:
         host = host_of(page.url) if isinstance(page, Page) else page.host
         reading = self._read(page)
-        front = 0 < reading.bag.counts[ADDRESS].sum() <= len(_WORD.findall(host)) + 1
+        front = 0 < np.add.reduce(reading.bag.counts[ADDRESS]).item() <= len(_WORD.findall(host)) + 1
         if reading.substance < BY_NAME and host:
             words = _as_words(page)
             page = with_host_words(words, self._table)
@@ -126,16 +129,18 @@ class Featuriser:
     def _read(self, page: Page | Words) -> _Reading:
         bag = Bag(page)
         meanings = self._table.meanings(bag)
+        if np.count_nonzero(meanings.listed) < _MOSTLY_LISTED * len(bag.keys):
+            meanings = self._table.with_stems(bag)
         strengths = np.log1p(self._field_weights.dot(bag.counts))
-        rarities = np.where(meanings.listed, self._rarities.take(meanings.rows), _UNLISTED_RARITY)
-        heard = (strengths > 0) & ((rarities > 0) | (meanings.trust < 0.5))
+        rarities = meanings.rarities(self._rarities, _UNLISTED_RARITY)
+        present = strengths.astype(np.bool)
+        heard = present & ((rarities > 0) | (meanings.trust < 0.5))
         rarities = np.abs(rarities)
         belief = np.maximum(meanings.trust, _LEAST_BELIEF) * heard
         substance = float(np.minimum(rarities, _TELLING_RARITY).dot(belief)) / _TELLING_RARITY
-        boilerplate = int(np.count_nonzero(strengths) - np.count_nonzero(heard))
+        boilerplate = int(np.count_nonzero(present) - np.count_nonzero(heard))
         if len(heard) > _WORDS:
-            merits = strengths * rarities * belief
-            heard &= merits >= np.partition(merits, -_WORDS)[-_WORDS]
+            heard &= among_highest(strengths * rarities * belief, _WORDS)
         known = (heard & (meanings.trust > 0)).nonzero()[0]
         return _Reading(bag, meanings, strengths, rarities, heard, known, substance, boilerplate)
 
@@ -143,19 +148,20 @@ class Featuriser:
         """Each word counts as its translation. Other than English words count as themselves too."""
         bag, meanings = reading.bag, reading.meanings
         known, foreign = reading.known, (reading.heard & ~meanings.english).nonzero()[0]
-        fields, marked = ((bag.counts.take(self._marked, 0) > 0) & reading.heard).nonzero()
-        salted = bag.keys.take(marked) + self._marked.take(fields).astype(np.uint64)
+        cells = ((bag.counts.take(self._marked, 0) > 0) & reading.heard).ravel().nonzero()[0]
+        fields, marked = np.divmod(cells, len(bag.keys))
+        salted = bag.keys.take(marked) + self._marked.take(fields).view(np.uint64)
         keys = np.concatenate([bag.keys.take(foreign), mixed(salted)])
-        english = len(self._table.rarities)
-        hashed = english + (keys % np.uint64(TERMS - english)).astype(np.intp)
-        terms = np.concatenate([meanings.rows.take(known), hashed])
-        shares = np.concatenate([meanings.trust.take(known), np.ones(len(keys), np.float32)])
-        return terms, np.concatenate([known, foreign, marked]), shares
+        hashed = len(self._table.rarities) + (keys % self._hashed_terms).view(np.intp)
+        places = np.concatenate([known, foreign, marked])
+        shares = meanings.trust.take(places)
+        shares[len(known) :] = 1
+        return np.concatenate([meanings.rows.take(known), hashed]), places, shares
 
 
 def _coverage(reading: _Reading) -> float:
     bag, known = reading.bag, np.maximum(reading.meanings.trust, reading.meanings.listed)
-    understood = float(known.sum())
+    understood = float(np.add.reduce(known))
     unknown = len(known) - understood
     if unknown > understood / 4:
         paired = bag.spelling.letters.take(bag.last) >= _PAIRED_SCRIPTS

@@ -82,41 +82,44 @@ class HarmFeatures(msgspec.Struct, frozen=True):
 
 
 def harm_features(batch: Batch, table: TokenTable, concepts: Concepts) -> HarmFeatures:
-    meanings = table.batch_meanings(batch)
+    meanings = table.meanings(batch)
     strengths = np.log2(1 + batch.counts)
-    rarities = np.where(meanings.listed, table.rarities.take(meanings.rows), _UNLISTED_RARITY)
-    merits = np.sqrt(strengths) * rarities
+    roots, rarities = np.sqrt(strengths), meanings.rarities(table.rarities, _UNLISTED_RARITY)
+    merits = roots * rarities
     read = batch.weightiest(merits, _WORDS)
-    owners = batch.owners.take(read)
-    norms = np.sqrt(np.bincount(owners, merits.take(read) ** 2, batch.size) + _DAMPING).astype(np.float32)
-    weights = merits / norms.take(batch.owners)
+    squares = np.zeros(len(merits), np.float32)
+    squares[read] = np.square(merits.take(read))
+    weights = merits / batch.of_words(np.sqrt(batch.totals(squares) + _DAMPING))
 
-    known, foreign = read[meanings.trust.take(read) > 0], read[~meanings.english.take(read)]
+    known = read.take((meanings.trust.take(read) > 0).nonzero()[0])
+    foreign = read.take((~meanings.english.take(read)).nonzero()[0])
     rows, trust, english = meanings.rows.take(known), meanings.trust.take(known), len(table.rarities)
-    translated = Terms(rows, weights.take(known) * trust, known)
-    own = Terms(_hashed(batch.keys.take(foreign), english), weights.take(foreign), foreign)
+    places = np.concatenate([known, foreign])
+    words = Terms(
+        np.concatenate([rows, _hashed(batch.keys.take(foreign), english)]), weights.take(places), places
+    )
+    words.weights[: len(known)] *= trust
 
     loudness = strengths.take(known) * trust * table.scales.take(rows)
     vectors = batch.sums(known, loudness, table.vectors.take(rows, 0).astype(np.float32))
-    lengths = np.bincount(batch.owners, minlength=batch.size).astype(np.float32)
-    covered = np.sqrt(batch.totals(meanings.trust) / np.maximum(lengths, 1)).astype(np.float32)
-    vectors *= (covered / (np.sqrt(np.vecdot(vectors, vectors)) + 1e-9))[:, None]
+    covered = batch.totals(meanings.trust) / np.maximum(batch.lengths, 1)
+    vectors *= np.sqrt(covered / (np.vecdot(vectors, vectors) + 1e-18))[:, None]
 
     found = where, which, surely = concepts.find(batch, meanings)
     cells = batch.owners.take(where) * concepts.count + which
-    amounts = np.bincount(cells, surely * np.sqrt(strengths.take(where)), batch.size * concepts.count)
+    amounts = np.bincount(cells, surely * roots.take(where), batch.size * concepts.count)
     return HarmFeatures(
         batch,
-        words=translated | own,
+        words=words,
         weights=weights,
         rarities=rarities,
         english=english,
         vectors=vectors,
         amounts=amounts.reshape(batch.size, concepts.count).astype(np.float32),
-        lengths=lengths,
+        lengths=batch.lengths,
         concepts=found,
     )
 
 
 def _hashed(keys: Keys, english: int) -> Rows:
-    return english + (keys % np.uint64(HARM_TERMS - english)).view(np.intp)
+    return english + (keys % (HARM_TERMS - english)).view(np.intp)

@@ -55,12 +55,17 @@ def letters_of(text: str) -> Letters:
     padded = f" {unicodedata.normalize('NFC', text)} "
     codes = np.frombuffer(padded.encode("utf-32-le", "replace"), np.uint32)
     letters = _FOLDED.take(codes)
-    if letters.min() <= _DROPPED:
+    if letters.item(letters.argmin()) <= _DROPPED:
         for code in set(codes[letters == 0].tolist()):
             _FOLDED[code] = _fold(chr(code))
         letters = _FOLDED.take(codes)
         letters = letters[letters != _DROPPED]
-    return _in_pairs(letters) if letters.max() >= _UNSPACED else letters
+    return _in_pairs(letters) if highest(letters) >= _UNSPACED else letters
+
+
+def highest(values: NDArray[np.integer]) -> int:
+    """Several times as quick as `max`, whose set-up outweighs the search of a few thousand values."""
+    return values.item(values.argmax())
 
 
 def _in_pairs(letters: Letters) -> Letters:
