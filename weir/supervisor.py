@@ -2,6 +2,7 @@
 
 import logging
 import os
+import queue
 import shutil
 import signal
 import socket
@@ -30,6 +31,9 @@ log = logging.getLogger(__name__)
 # A child that lives less than this is failing, and each such death doubles the wait for the next start.
 STEADY_SECONDS = 5.0
 LONGEST_WAIT = 4.0
+# A child's end is told by a signal. Looking anyway finds a stuck worker, or the end of a Redis that another
+# command started.
+LOOK_SECONDS, RESTART_LOOK_SECONDS = 2.0, 0.1
 # With a heap for each thread, glibc would keep what loading the models has freed from serving pages.
 ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
@@ -105,8 +109,16 @@ class Child:
 def supervise(settings: Settings, announce: Callable[[Store], None]) -> None:
     """Runs until a signal comes. `announce` is called once pages are being filtered."""
     stop = threading.Event()
-    signal.signal(signal.SIGINT, lambda *_: stop.set())
-    signals.on_termination(lambda _: stop.set())
+    # Unlike an event, it is safe to use in a signal's handler while the main thread is using it too.
+    signalled: queue.SimpleQueue[None] = queue.SimpleQueue()
+
+    def end(*_: object) -> None:
+        stop.set()
+        signalled.put(None)
+
+    signal.signal(signal.SIGINT, end)
+    signals.on_termination(end)
+    signal.signal(signal.SIGCHLD, lambda *_: signalled.put(None))
     raise_descriptor_limit()
 
     with ExitStack() as stack:
@@ -131,8 +143,11 @@ def supervise(settings: Settings, announce: Callable[[Store], None]) -> None:
                 sys.exit(1)  # The child has logged the cause.
             _tend(children, store.private)
         announce(store)
-        while not stop.wait(0.2):
+        while not stop.is_set():
             _tend(children, store.private)
+            restarting = any(child.process.returncode is not None for child in children)
+            with suppress(queue.Empty):
+                signalled.get(timeout=RESTART_LOOK_SECONDS if restarting else LOOK_SECONDS)
 
 
 def _prepare(settings: Settings, store: Store) -> None:

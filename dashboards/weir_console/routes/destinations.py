@@ -15,6 +15,9 @@ Topics = Annotated[tuple[Topic, ...], Meta(min_length=1, max_length=3)]
 
 routes = Routes()
 
+# A worker may put an urgent alert into the outbox at any moment.
+LONGEST_PAUSE_SECONDS = 2
+
 
 class NewDestination(Form, frozen=True):
     url: Annotated[str, Meta(max_length=2000)]

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from types import ModuleType
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -20,7 +21,8 @@ from weir_stream.store.store import Store
 
 # Nearly all that a route does is to wait for Redis or a worker.
 THREADS = 32
-PAUSE_SECONDS = 2
+# Between two runs of a background task. The pause doubles for as long as nobody changes anything here.
+PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 2, 16
 
 log = logging.getLogger(__name__)
 
@@ -33,23 +35,36 @@ def _our_fault(record: logging.LogRecord) -> bool:
 log.addFilter(_our_fault)
 
 
-async def _repeat(background_task: Callable[[Console], Awaitable[None]], console: Console) -> None:
+async def _repeat(module: ModuleType, console: Console, changed: asyncio.Event) -> None:
+    pause, longest = PAUSE_SECONDS, getattr(module, "LONGEST_PAUSE_SECONDS", LONGEST_PAUSE_SECONDS)
     while True:
+        changed.clear()
         try:
-            await background_task(console)
+            await module.background_task(console)
         except Unavailable:
             pass  # The workers report an outage, and the next turn tries again.
         except Exception:
-            log.exception("%s failed", background_task.__module__)
+            log.exception("%s failed", module.__name__)
         await asyncio.sleep(PAUSE_SECONDS)
+        if pause > PAUSE_SECONDS:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), pause - PAUSE_SECONDS)
+        pause = PAUSE_SECONDS if changed.is_set() else min(2 * pause, longest)
 
 
 async def serve(settings: Settings, store: Store, sock: socket.socket, stop: asyncio.Event) -> None:
     """Answers on a socket that is already listening, until `stop` is set."""
+
+    async def note_change(request: web.Request, _: web.StreamResponse) -> None:
+        if request.method not in ("GET", "HEAD"):
+            for event in changed.values():
+                event.set()
+
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     console = Console(settings, following_renames(store))
     application = web.Application(middlewares=[errors_and_headers])
-    modules = route_modules()
+    changed = {module: asyncio.Event() for module in route_modules() if hasattr(module, "background_task")}
+    application.on_response_prepare.append(note_change)
     for route in all_routes():
         application.add_routes([web.route(route.method, route.path, answer_for(console, route))])
     runner = web.AppRunner(
@@ -65,11 +80,7 @@ async def serve(settings: Settings, store: Store, sock: socket.socket, stop: asy
     try:
         async with asyncio.TaskGroup() as group:
             listener = Listener(runner.server, console.authority, console.names)
-            background_tasks = [
-                _repeat(module.background_task, console)
-                for module in modules
-                if hasattr(module, "background_task")
-            ]
+            background_tasks = [_repeat(module, console, event) for module, event in changed.items()]
             tasks = [group.create_task(work) for work in (listener.accept(sock), *background_tasks)]
             await stop.wait()
             for task in tasks:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -30,6 +31,8 @@ from weir_stream.address import canonical_host
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1.0
+# With no connection here, only what ICAP's connections have freed is left to tidy.
+IDLE_SECONDS = 5.0
 # mitmproxy lets a flow pass when a hook raises. So a hook that decides sets this first, and lifts it last.
 REFUSED = flow.Error(flow.Error.KILLED_MESSAGE)
 
@@ -61,6 +64,7 @@ class Connections:
         self._sends_forwarded_for = Addresses(content_filter.settings.forwarded_for_from)
         self._connections: dict[str, ClientConnection] = {}
         self._auth = ProxyAuth(content_filter, egress)
+        self._opened = asyncio.Event()
 
     def of(self, client: Client) -> ClientConnection:
         return self._connections[client.id]
@@ -97,6 +101,7 @@ class Connections:
         if self._is_stated(address) or (redirected and REDIRECTED in self._filter.settings.networks):
             caller = Caller(str(address), transparent=transparent)
             connection = self._connections[client.id] = ClientConnection(caller, handler)
+            self._opened.set()
             if caller.address in self._sends_forwarded_for:
                 connection.balancer = caller.address
             handler.quota, handler.dial = (
@@ -153,6 +158,10 @@ class Connections:
     async def _sweep(self) -> None:
         """Ends what is open and no longer allowed."""
         while True:
+            if not self._connections:
+                self._opened.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._opened.wait(), IDLE_SECONDS)
             await asyncio.sleep(SWEEP_SECONDS)
             self.quotas.tidy()
             for connection in list(self._connections.values()):

@@ -61,6 +61,8 @@ class LivePolicy:
         self.retention = Retention()
         self._documents: dict[bytes, bytes] | None = None
         self._background = threading.RLock()
+        self.used = threading.Event()
+        """Set by each decision, for the thread that calls `tick`."""
         self._secret = secrets.token_bytes(32)
         self._verified: dict[str, bytes] = {}
 
@@ -94,7 +96,7 @@ class LivePolicy:
             self._exchange()
 
     def tick(self) -> None:
-        """Call it about once a second. It writes only if there has been traffic."""
+        """Call it soon after traffic, and every few seconds without. It writes only after traffic."""
         with self._background:
             now = self._clock()
             self._arp.refresh()
@@ -234,6 +236,8 @@ class LivePolicy:
 
     def _decide(self, visit: Facts) -> Decision | None:
         compiled, now = self.compiled, self._clock()
+        if not self.used.is_set():
+            self.used.set()
         return decide(
             compiled, visit, now, self._minutes.spent(compiled.counters(visit.client), compiled.moment(now))
         )

@@ -30,8 +30,10 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 0.2
 FLUSH_SECONDS = 0.5
+# With no traffic there is nothing to write, and what other workers have written can wait.
+IDLE_SECONDS = 4.0
 # Whoever changes something tells us. Looking anyway covers one who died in between.
-LOOK_SECONDS = 2.0
+LOOK_SECONDS = 5.0
 EXPIRE_SECONDS = 60.0
 
 
@@ -147,6 +149,7 @@ class Sync:
         if self._filter.live_policy.follow():
             self._filter.recorder.retention = self._filter.live_policy.retention
             self._expired = -EXPIRE_SECONDS
+            self._filter.live_policy.used.set()
         if not self.ready.is_set():
             self._egress.close_off(self._store.link.addresses())
             # The first verdict is slow, and should not be anyone's page.
@@ -185,8 +188,11 @@ class Sync:
 
     def _tidy(self) -> None:
         self.ready.wait()
-        time.sleep(FLUSH_SECONDS)
         content_filter = self._filter
+        if self._expired_once.is_set():
+            content_filter.live_policy.used.wait(IDLE_SECONDS)
+        time.sleep(FLUSH_SECONDS)
+        content_filter.live_policy.used.clear()
         # Early, since a Redis that hangs can keep us from coming round in time.
         content_filter.recent.expire(time.time() + EXPIRE_SECONDS)
         self._flush()

@@ -16,6 +16,8 @@ from weir_stream.store.link import Link
 SETTLE = "settle"
 # A question is repeated until it is answered, so it also reaches a worker that has just come back.
 REPEAT_SECONDS = 0.25
+# A listener that hears nothing asks twice whether Redis is there, before it takes it for gone.
+PING_SECONDS = limits.REDIS_SECONDS * 0.4
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -91,7 +93,7 @@ class Bus:
         return answers
 
     def listen(self, worker: str) -> Iterator[Question | None]:
-        """A worker's questions. It gives None once it is listening, and after each idle second."""
+        """A worker's questions. It gives None once it is listening, and now and then when idle."""
         with self._link() as client, closing(client.pubsub()) as questions:
             self._link.subscribe(questions, self._channel(worker))
             questions.get_message(timeout=limits.REDIS_SECONDS)
@@ -101,7 +103,7 @@ class Bus:
             yield None
             heard = time.monotonic()
             while True:
-                got: dict[str, Any] | None = questions.get_message(timeout=1)
+                got: dict[str, Any] | None = questions.get_message(timeout=PING_SECONDS)
                 if got:
                     heard = time.monotonic()
                 elif time.monotonic() - heard > limits.REDIS_SECONDS:

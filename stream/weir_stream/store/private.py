@@ -35,6 +35,8 @@ SETTINGS = {
     # Its dump format has a stream's trimmed entries in it, so expired activity would be written again.
     "aof-use-rdb-preamble": "no",
     "save": "",
+    # Its timer is all that an idle Redis costs. An undo waits for a tick, at which Redis ends its rewrite.
+    "hz": "4",
     "loglevel": "warning",
     "crash-log-enabled": "no",
     "slowlog-log-slower-than": "-1",
