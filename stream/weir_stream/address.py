@@ -38,9 +38,14 @@ def canonical_host(host: str) -> str:
 
 def host_of(url: str) -> str:
     """The canonical host of an address, or "" if it has none."""
-    # Only the start goes to `urlsplit`, which remembers what it has seen.
+    # Only the start is remembered, here and by `urlsplit`.
+    return _host_at("/".join(url.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=128)
+def _host_at(start: str) -> str:
     try:
-        return canonical_host(urlsplit("/".join(url.split("/", 3)[:3])).hostname or "")
+        return canonical_host(urlsplit(start).hostname or "")
     except ValueError:
         return ""
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container
-from itertools import pairwise
+from operator import add
 
 # Cyrillic and Greek letters, and small capitals, that pass for Latin ones.
 _LOOK_ALIKES = str.maketrans(
@@ -44,10 +44,8 @@ def undisguised(text: str, telling: Container[str]) -> list[str]:
             found += [guess for guess in dict.fromkeys(guesses) if guess in telling][:1]
     words = _WORD.findall(text)
     if len(words) <= _MOST_WORDS_JOINED:
-        joined = (left + right for left, right in pairwise(words))
-        found += [
-            word for word in joined if word in telling and (len(word) >= _SHORTEST_SPLIT or word > "⺀")
-        ]
+        joined = filter(telling.__contains__, map(add, words, words[1:]))
+        found += [word for word in joined if len(word) >= _SHORTEST_SPLIT or word > "⺀"]
     if not text.isascii() and _BROKEN_IDEOGRAPHS.search(text):
         found += set(_WORD.findall(_BROKEN_IDEOGRAPHS.sub("", text))).difference(words)
     return found

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import msgspec
 
 from weir_stream.address import host_of, storable
-from weir_stream.features.letters import BREAK, letters_of, text_of
+from weir_stream.features.letters import BREAK, BREAK_MARK, letters_of, text_of
 from weir_stream.page.page import Page
 
 FIELDS = ("title", "headings", "body", "links", "meta", "images", "address")
@@ -45,7 +45,8 @@ def words_of(page: Page) -> Words:
     >>> words.body, words.address
     ({'again': 1, 'pay': 2, 'then': 1}, {'com': 1, 'example': 1, 'pay': 1})
     """
-    title, headings, body, links, meta, images, address = map(_counts, texts_of(page))
+    folded = text_of(letters_of(BREAK.join(texts_of(page))))
+    title, headings, body, links, meta, images, address = map(_counts, folded.split(chr(BREAK_MARK)))
     return Words(
         title=title,
         headings=headings,
@@ -59,6 +60,8 @@ def words_of(page: Page) -> Words:
     )
 
 
-def _counts(text: str) -> dict[str, int]:
-    counts = Counter(text_of(letters_of(text)).split())
+def _counts(folded: str) -> dict[str, int]:
+    if not (words := folded.split()):
+        return {}
+    counts = Counter(words)
     return {word: counts[word] for word in sorted(counts) if len(word) <= WORD_LETTERS}

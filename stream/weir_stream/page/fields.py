@@ -20,7 +20,10 @@ from weir_stream.page.sample import sample
 
 _TEXT_WITHIN = XPath("$elements//text()")
 _LINKS = XPath("//a//text()")
-_FRAMES = ("iframe", "noscript", "noframes")
+_COLLECTED = "title, meta, script, iframe, noscript, noframes, h1, h2, h3, img, a:not([href])"
+_KINDS = dict.fromkeys(("iframe", "noscript", "noframes"), "frame") | dict.fromkeys(
+    ("h1", "h2", "h3"), "heading"
+)
 
 # These may begin or end inside a word. Any other element parts words, as a style sheet may make it a block.
 _WITHIN_WORDS = "b, i, u, s, em, strong, font, mark, big, tt, wbr"
@@ -45,22 +48,22 @@ _PLAIN_TYPES = frozenset({
 
 def fields_of(document: Document | Element, url: str) -> Page:
     """The page that a document shows. The document is taken apart on the way."""
-    found = _by_tag(document.iter_elements(("title", "meta", "script", *_FRAMES)), frame=_FRAMES)
+    found = defaultdict[str, list[Element]](list)
+    _collect(document, found)
     title = next((title.text for title in found["title"] if title.namespace is Namespace.HTML), "")
     meta, rated_adult = _meta_of(found["meta"], found["script"])
 
     root = document.find("html") or Element("html")
     if markup := _framed(found["frame"]):
         fragment = turbohtml.parse_fragment(markup, positions=False)
-        found["script"] += fragment.iter_elements("script")
+        _collect(fragment, found)
         root.append(fragment)
     root.remove(_NOT_TEXT).strip_tags(_WITHIN_WORDS).normalize()
-    shown = _by_tag(root.select("h1, h2, h3, img, a:not([href])"), heading=("h1", "h2", "h3"))
     # Old pages leave <a name> open over whole sections.
-    for anchor in shown["a"]:
+    for anchor in found["a"]:
         anchor.tag = "span"
-    headings = _joined(cast(list[str], _TEXT_WITHIN(root, elements=shown["heading"])))
-    images = _joined([image.attr("alt") or "" for image in shown["img"]])
+    headings = _joined(cast(list[str], _TEXT_WITHIN(root, elements=found["heading"])))
+    images = _joined([image.attr("alt") or "" for image in found["img"]])
     links = _joined(cast(list[str], _LINKS(root)))
     body = _joined(root.remove("a").stripped_strings)
     if len(body) < limits.THIN_CHARS:
@@ -94,14 +97,10 @@ def _joined(texts: Iterable[str]) -> str:
     return " ".join(dict.fromkeys(map(str.strip, texts)))
 
 
-def _by_tag(elements: Iterable[Element], **groups: Iterable[str]) -> defaultdict[str, list[Element]]:
-    """In their order. The tags of each of `groups` share a list, which is also under that group's name."""
-    found = defaultdict[str, list[Element]](list)
-    for name, tags in groups.items():
-        found.update(dict.fromkeys(tags, found[name]))
-    for element in elements:
-        found[element.tag].append(element)
-    return found
+def _collect(root: Document | Element, found: defaultdict[str, list[Element]]) -> None:
+    """Adds the elements that need more than their text taken, in their order, by kind or else by tag."""
+    for element in root.select(_COLLECTED):
+        found[_KINDS.get(tag := element.tag, tag)].append(element)
 
 
 def _meta_of(metas: list[Element], scripts: list[Element]) -> tuple[str, bool]:

@@ -55,7 +55,10 @@ def saved_page(data: bytes, suffix: str, parser: str) -> Page:
 
 def _charset(data: bytes) -> str:
     """Tools save a page as UTF-8 and leave its <meta charset> as it was."""
-    return "utf-8" if not data.isascii() and data.decode(errors="ignore").encode() == data else ""
+    try:
+        return "" if data.decode().isascii() else "utf-8"
+    except UnicodeError:
+        return ""
 
 
 def _archived(data: bytes, parser: str) -> Page:
