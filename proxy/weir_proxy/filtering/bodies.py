@@ -15,6 +15,9 @@ from weir_stream.page.unreadable import Unreadable
 type Rewrite = Callable[[bytes | None], bytes | Notice | None]
 """Given a decompressed body, or None if it could not be had whole: a new body, a block page, or None."""
 
+# A body's start is sought in this many bytes at a time, or a page would be decompressed twice over.
+_START_STEP = 512
+
 
 class Release(msgspec.Struct, frozen=True):
     """Pass these bytes on. The first release has the headers."""
@@ -153,16 +156,24 @@ class FirstBytes(BodyFilter):
 
     def feed(self, chunk: bytes) -> None:
         if self._checking:
-            try:
-                self._start += self._decompressor.feed(chunk)[: self._count - len(self._start)]
-                self._checking = len(self._start) < self._count
-            except Unreadable:
-                # A browser saves such a body as it was sent.
-                self._start, self._checking = self._start or chunk[: self._count], False
+            self._gather(chunk)
             if not self._checking:
                 self._notice = self._check(self._start)
         self._then.feed(chunk)
         self.size = self._then.size
+
+    def _gather(self, chunk: bytes) -> None:
+        for at in range(0, len(chunk), _START_STEP):
+            try:
+                piece = self._decompressor.feed(chunk[at : at + _START_STEP])
+            except Unreadable:
+                # A browser saves such a body as it was sent.
+                self._start, self._checking = self._start or chunk[: self._count], False
+                return
+            self._start += piece[: self._count - len(self._start)]
+            if len(self._start) == self._count:
+                self._checking = False
+                return
 
     def release(self, final: bool) -> Release | Stop:
         first, self._begun = not self._begun, True

@@ -55,7 +55,6 @@ class PageFilter(BodyFilter):
         self._partial = status == 206
         self._failed_part = headers.is_failed_part(status, visit.headers)
         self._sent: list[bytes] = []
-        self._decoded: list[bytes] = []
         self._passes_decoded = False
         self._failure: tuple[str, str] | None = None
         self._reading = 0.0
@@ -92,18 +91,16 @@ class PageFilter(BodyFilter):
         except Exception as error:
             self._fail(error)
             return
-        self._decoded.append(piece)
         self.size += max(len(piece), len(chunk))
         if self._sniffing:
-            self._decoded = [b"".join(self._decoded)]
-            start = self._decoded[0][:SNIFF_BYTES]
+            start = self._reader.pending()[:SNIFF_BYTES]
             self.over = not headers.may_be_page(200, self._visit.headers, self._response, start)
             self._sniffing = len(start) < SNIFF_BYTES and not self.over
         self._reading += time.perf_counter() - started
 
     def release(self, final: bool) -> Release | Stop:
-        sent, decoded = self._sent, self._decoded
-        self._sent, self._decoded, self.size, self._sniffing = [], [], 0, False
+        sent, decoded = self._sent, self._reader.pending()
+        self._sent, self.size, self._sniffing = [], 0, False
         first, self.begun = not self.begun, True
         if self.over or (first and final and self._failed_part and not any(sent)):
             return Release(b"".join(sent), self._fields)
@@ -115,15 +112,15 @@ class PageFilter(BodyFilter):
             if self._passes_decoded:
                 return Stop(None)
         if not first:
-            return Release(b"".join(decoded if self._passes_decoded else sent))
+            return Release(decoded if self._passes_decoded else b"".join(sent))
         fields = headers.uncached(self._fields, self._response)
         whole = final and not self._failure
-        rewritten = self._rewrite(b"".join(decoded) if whole else None) if self._rewrite else None
+        rewritten = self._rewrite(decoded if whole else None) if self._rewrite else None
         if isinstance(rewritten, Notice):
             return Stop(rewritten)
         changed = None
         if not self._failure:
-            body = b"".join(decoded) if rewritten is None else rewritten
+            body = decoded if rewritten is None else rewritten
             changed = self._with_hotkey(body, fields)
             if not changed and (rewritten is not None or self._is_disputed()):
                 changed = Release(body, headers.without(fields, headers.OF_THE_BYTES), reframed=True)
@@ -137,7 +134,7 @@ class PageFilter(BodyFilter):
             log.error("A page could not be judged", exc_info=error)
             self._failure = "error", "an error came up in Weir"
 
-    def _decide(self, final: bool, first: bool, decoded: list[bytes]) -> Decision | None:
+    def _decide(self, final: bool, first: bool, decoded: bytes) -> Decision | None:
         """None if no new text has come."""
         content_filter, visit = self._filter, self._visit
         page: Page | None = None
@@ -158,7 +155,7 @@ class PageFilter(BodyFilter):
                     verdict, decision = content_filter.decide_page(visit, page)
                 by_models = decision.action != "allow" and decision.cause in ("category", "unsure")
                 if by_models and first and final and self._rule_for:
-                    decision = self._rule_for(b"".join(decoded)) or decision
+                    decision = self._rule_for(decoded) or decision
             except Exception as error:
                 self._fail(error)
         cause, why = self._failure or ("", "")

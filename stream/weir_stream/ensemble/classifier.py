@@ -30,7 +30,7 @@ from weir_stream.starter.files import load_fitted, load_harm_model, load_starter
 from weir_stream.starter.harm_model import HarmModel
 from weir_stream.starter.host_model import load_host_model
 from weir_stream.starter.starter import Starter
-from weir_stream.verdict import HARMS, SURE_HARM, Evidence, Verdict
+from weir_stream.verdict import HARMS, SURE_HARM, Evidence, Source, Verdict
 
 _FORMAT = 3
 # A starter that was built before harms had models of their own has them among its topics. They go to these.
@@ -146,8 +146,9 @@ class Classifier:
         harms, topics = self._named(
             judged.final if judged else None, found.chances if found else None, bool(unsure)
         )
-        first = leading(topics)
-        topic = max((name for name in topics if name not in harms), key=topics.__getitem__, default="")
+        topic = first = leading(topics)
+        if first in harms:
+            topic = leading({name: share for name, share in topics.items() if name not in harms})
         scores = distribution(harms, topics)
         category = leading(scores)
         # A harm that leads without being sure leaves the verdict unsure, however clear the topic is.
@@ -179,7 +180,10 @@ class Classifier:
             )
 
         rated = features.rated_adult and verdict.category in verdict.harms
-        stages = [Stage("rating" if rated else "starter", scores("by_starter", 0))] if self._starter else []
+        origin: Source = "rating" if rated else "starter"
+        if topics and harms and topics.final is topics.by_starter and _all_equal(harms.steps.tolist()):
+            return [Stage(origin, verdict.scores)]
+        stages = [Stage(origin, scores("by_starter", 0))] if self._starter else []
         if topics and topics.with_new is not topics.by_starter:
             claimant = self._topics.categories[(topics.with_new - topics.by_starter).argmax()]
             stages.append(
@@ -286,3 +290,7 @@ class Classifier:
         if self._starter and self._starter.is_routine(features):
             return replace(features, substance=min(features.substance, THIN / 2))
         return features
+
+
+def _all_equal(rows: list[list[float]]) -> bool:
+    return rows.count(rows[0]) == len(rows)

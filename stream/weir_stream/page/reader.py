@@ -95,10 +95,14 @@ class PageReader:
         self._pieces.append(piece)
         return piece
 
+    def pending(self) -> bytes:
+        """The decompressed bytes that `take` would read."""
+        self._pieces = [b"".join(self._pieces)]
+        return self._pieces[0]
+
     def take(self, final: bool) -> Page | None:
         """The first time, the page so far. After that, the text fed since, or None if there was none."""
-        data = b"".join(self._pieces)
-        self._pieces.clear()
+        data, self._pieces = self.pending(), []
         first = self._decoder is None
         if first:
             # Without its zero bytes, the ASCII in UTF-16 reads like any other.

@@ -1,6 +1,7 @@
 """Holding a body whole, or by its first bytes, in whatever pieces it comes."""
 
 import gzip
+import random
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,3 +45,10 @@ def test_first_bytes_decide_wherever_the_origin_stalls(size, stalls, body):
     data = gzip.compress(body)
     sent = passed(FirstBytes(GZIP, headers.index(GZIP), 4, check), data, size, stalls)
     assert sent == (None if b"program" in body else data)
+
+
+def test_only_the_start_is_decompressed_so_later_damage_hides_no_signature():
+    body, seen = b"MZ" + random.Random(1).randbytes(20_000), []
+    damaged = gzip.compress(body) + gzip.compress(b"")[:10] + b"\xff" * 20
+    assert passed(FirstBytes(GZIP, headers.index(GZIP), 8, seen.append), damaged, len(damaged)) == damaged
+    assert seen == [body[:8]]
