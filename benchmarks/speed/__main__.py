@@ -8,8 +8,8 @@ import click
 from benchmarks.speed import commands, feeds, library, pages, passing, soak, squid, visits
 
 VISITS = (visits.visits, visits.tunnels, visits.capacity, squid.squid)
-FIRST = (pages.cpu, pages.articles, pages.stages, pages.latency, pages.workers, passing.passing)
-THEN = (feeds.feeds, library.library, library.labels, commands.commands, soak.soak)
+FIRST = (pages.cpu, pages.harms, pages.articles, pages.stages, pages.latency, pages.workers, passing.passing)
+THEN = (feeds.feeds, library.library, library.inputs, library.labels, commands.commands, soak.soak)
 PARTS = {part.__name__: part for part in (*VISITS, *FIRST, *THEN)}
 
 

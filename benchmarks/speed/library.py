@@ -3,11 +3,15 @@
 import random
 import time
 from collections import Counter
+from functools import partial
 
 import html5lib
 from river import linear_model, multiclass, naive_bayes, neighbors
 
 from benchmarks.speed import rig
+from benchmarks.speed.pages import SMALL
+from weir_stream import PageClassifier
+from weir_stream.address import host_of
 from weir_stream.ensemble.classifier import Classifier
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.features.words import words_of
@@ -58,6 +62,36 @@ def library(data, tuning):
     classifier.verdict(read_page(b"<p>Warm up"))
     ours, theirs = each_ms(lambda body: classifier.verdict(read_page(body)), pages), each_ms(plainly, pages)
     print(f"{len(pages)} pages: Weir {ours:.2f} ms, stock {theirs:.0f} ms: {theirs / ours:.0f}x less")
+
+
+def inputs(data, tuning):
+    """`PageClassifier.classify`, from a host's name to megabytes of text. The least of three rounds."""
+    records, pages = topics(data), rig.real_pages(data, tuning)
+    some = [record.page for record in records[:TIMED]]
+    starts = [" ".join(page.body.split()[:3]) for page in some]
+    hosts = [f"https://{host_of(page.url)}/" for page in some]
+    kinds = {
+        "a host's name": [{"url": host} for host in hosts],
+        "three words": [{"text": start} for start in starts],
+        "a front page with only a title": [
+            {"html": f"<title>{start}</title><p>Loading", "url": host}
+            for start, host in zip(starts, hosts, strict=True)
+        ],
+        "a page's text": [{"text": page.body} for page in some],
+        "HTML under 100 KB": [{"html": page} for page in pages if len(page) < SMALL][:TIMED],
+        "larger HTML": [{"html": page} for page in pages if len(page) >= SMALL][:TIMED],
+        "10 MB of text": [{"text": " ".join(record.page.body for record in records)[: 10**7]}],
+    }
+    for title, given in kinds.items():
+        plain, explained = (
+            min(each_ms(partial(classify, PageClassifier(), evidence), given) for _ in range(3))
+            for evidence in (False, True)
+        )
+        print(f"{title:32}{plain:7.2f} ms, with evidence {explained:7.2f} ms")
+
+
+def classify(model, evidence, given):
+    return model.classify(**given, evidence=evidence)
 
 
 def labels(data, tuning):

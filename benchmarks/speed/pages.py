@@ -11,11 +11,13 @@ import numpy as np
 
 from benchmarks.speed import rig
 from benchmarks.speed.load import fetch
+from tests.support.altered import in_workers
 from tests.support.pages import NEWS
 from tests.support.weir import Weir
 
 SMALL = 100_000
 TURN = 100
+NO_HARMS = "from weir_stream.ensemble import classifier\nclassifier.page_harms = lambda *given: None"
 
 
 @contextmanager
@@ -64,6 +66,20 @@ def cpu(data, tuning):
                     f"{coding:9}{name:6} Weir {ours:.2f} ms, e2guardian {theirs:.2f} ms:"
                     f" {theirs / ours:.1f}x less (mitmdump -q alone: {bare:.2f} ms)"
                 )
+
+
+def harms(data, tuning):
+    """What the harm models add to a page's CPU, against a Weir that is made to skip them. Three starts."""
+    with served(data, tuning) as (port, sizes, warm_up), rig.scratch() as home:
+        groups = [[name for name in sizes if (sizes[name] < SMALL) == small] for small in (True, False)]
+        runs = []
+        for _ in range(3):
+            starts = rig.weir(), rig.weir(env=in_workers(home, NO_HARMS))
+            runs.append([spent for spent, _ in race(starts, port, groups, warm_up)])
+    of_small, of_large = np.mean(runs, axis=0)
+    of_all = np.average([of_small, of_large], axis=0, weights=list(map(len, groups)))
+    for name, (ours, without) in {"all": of_all, "small": of_small}.items():
+        print(f"{name:6} {ours:.2f} ms, without harms {without:.2f} ms: {ours / without - 1:+.0%}")
 
 
 def articles(data, tuning):
