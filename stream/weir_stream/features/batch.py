@@ -53,7 +53,7 @@ class Batch(msgspec.Struct, frozen=True):
         _, firsts, places = distinct(mixed(keys + owners.astype(np.uint64)))
         order = firsts.argsort()
         firsts, counts = firsts.take(order), np.bincount(places).take(order).astype(np.float32)
-        before, last, keys, owners = (each.take(firsts) for each in (before, last, keys, owners))
+        before, last, keys, owners = before[firsts], last[firsts], keys[firsts], owners[firsts]
         lengths = np.bincount(owners, minlength=len(texts)).astype(np.float32)
         return cls(len(texts), spelling, before, last, keys, counts, owners, lengths)
 

@@ -21,9 +21,10 @@ from weir_stream.page.sample import sample
 _TEXT_WITHIN = XPath("$elements//text()")
 _LINKS = XPath("//a//text()")
 _COLLECTED = "title, meta, script, iframe, noscript, noframes, h1, h2, h3, img, a:not([href])"
-_KINDS = dict.fromkeys(("iframe", "noscript", "noframes"), "frame") | dict.fromkeys(
-    ("h1", "h2", "h3"), "heading"
-)
+_KINDS = {
+    "iframe": "frame", "noscript": "frame", "noframes": "frame",
+    "h1": "heading", "h2": "heading", "h3": "heading",
+}  # fmt: skip
 
 # These may begin or end inside a word. Any other element parts words, as a style sheet may make it a block.
 _WITHIN_WORDS = "b, i, u, s, em, strong, font, mark, big, tt, wbr"
