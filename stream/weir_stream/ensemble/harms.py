@@ -23,6 +23,8 @@ _MOST_RAISED, _MOST_LOWERED = 9.0, 4.0
 # A labelled page decides by half a text that is this similar to it: anywhere, and on its own host. To lower
 # a harm it must be nearer, and the starter no surer of the text than of the page, give or take these logits.
 _ALIKE_TO_RAISE, _ALIKE_TO_LOWER, _SURER = (0.58, 0.3), (0.66, 0.45), 3.0
+# This far below the lowest bar that it could have, a labelled page would have under 0.0001 of the say.
+_OUT_OF_REACH = 0.2
 _EVIDENCE_WORDS, _EVIDENCE_NEIGHBOURS = 8, 5
 _UNCHANGED = list(HARMS)
 
@@ -67,8 +69,11 @@ class Harms:
         if not len(self._points):
             return steps, {}
         nearness, own = self.model.points(features).dot(self._points.T), self._hosts == _key(host)
-        for harm in self._signs.any(0).nonzero()[0].tolist():
-            said = self._signs[:, harm].nonzero()[0]
+        lowest = np.take(_ALIKE_TO_RAISE, own) - _OUT_OF_REACH
+        within = (np.maximum.reduce(nearness) > lowest).nonzero()[0]
+        signs = self._signs.take(within, 0)
+        for harm in np.logical_or.reduce(signs).nonzero()[0].tolist():
+            said = within[signs[:, harm] != 0]
             raising, on_host = self._signs[said, harm] > 0, (own[said] & bool(host)).astype(np.intp)
             bars = np.where(raising, np.take(_ALIKE_TO_RAISE, on_host), np.take(_ALIKE_TO_LOWER, on_host))
             near = nearness[:, said] * (raising | (logits[:, harm, None] < self._logits[said, harm] + _SURER))
@@ -188,11 +193,8 @@ class Harms:
         learnt = np.zeros((features.batch.size, len(HARMS)))
         if self._perceptrons:
             terms, weights, places = _telling(features)
-            owners = features.batch.owners.take(places)
-            for harm, perceptron in self._perceptrons.items():
-                learnt[:, harm] = np.bincount(
-                    owners, 2 * perceptron.weights(terms)[:, 0] * weights, len(learnt)
-                )
+            rows = np.concatenate([each.weights(terms) for each in self._perceptrons.values()], 1)
+            learnt[:, list(self._perceptrons)] = 2 * features.batch.sums(places, weights, rows[:, ::2])
         return learnt
 
 
