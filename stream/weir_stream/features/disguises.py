@@ -14,11 +14,22 @@ _AS_CYRILLIC = str.maketrans("abekmhopctyxu036", "авекмнорстухиоз
 _AS_LETTERS = str.maketrans("013457@$!€", "oieastasie")
 # NFKC leaves letters in black circles and squares, and those of flags, as they are.
 _ENCLOSED = {start + at: ord("a") + at for start in (0x1F150, 0x1F170, 0x1F1E6) for at in range(26)}
+_ENCLOSED_LETTER = re.compile(f"[{''.join(map(chr, _ENCLOSED))}]")
 
-_SUSPECT = re.compile(r"[a-z][013457@$!€Ͱ-ԯ]|[013457@$Ͱ-ԯ][a-z]|[а-я][036][а-я]|[ᴀ-ᴢ]|[^\W\d_]\*[^\W\d_]")
+# A search for a pattern that begins with a set of rare characters skips the others several times as fast.
+_SUSPECT = re.compile(
+    r"""[0134567@$!€*Ͱ-ԯᴀ-ᴢ] (?:
+        (?<=[a-z][013457@$!€Ͱ-ԯ]) | (?<=[013457@$Ͱ-ԯ])[a-z]  # A digit, sign or look-alike by a Latin letter
+      | (?<=[а-я][036])[а-я]                                  # A digit within a Cyrillic word
+      | (?<=[ᴀ-ᴢ])                                            # A small capital
+      | (?<=[^\W\d_]\*)[^\W\d_]                               # A star for a letter
+    )""",
+    re.VERBOSE,
+)
+_LONE_LETTERS = re.compile(r"([ .*_/|·•-])(?<![^\W_]{2}.)[^\W_]\1")
 _TOKEN = re.compile(r"[\w@$€*]+(?:![\w@$€]+)*")
 _SPELT_OUT = re.compile(r"(?<![^\W_])[^\W_]([ .*_/|·•-])(?:[^\W_]\1)+[^\W_](?![^\W_])")
-_BROKEN_IDEOGRAPHS = re.compile(r"(?<=[一-鿿가-힣])[.*_/|·•~丨-](?=[一-鿿가-힣])")
+_BROKEN_IDEOGRAPHS = re.compile(r"[.*_/|·•~丨-](?<=[一-鿿가-힣].)(?=[一-鿿가-힣])")
 _WORD = re.compile(r"[^\W\d_]+")
 # Two neighbours that join into a shorter word than this do so by chance.
 _SHORTEST_SPLIT = 4
@@ -32,10 +43,11 @@ def undisguised(text: str, telling: Container[str]) -> list[str]:
     ['casino', 'porn', 'poker', 'roulette']
     """
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_ENCLOSED)
+        text = unicodedata.normalize("NFKC", text)
+        text = _ENCLOSED_LETTER.sub(lambda letter: letter[0].translate(_ENCLOSED), text)
     text = text.lower()
     found: list[str] = []
-    for run in _SPELT_OUT.finditer(text):
+    for run in _SPELT_OUT.finditer(text) if _LONE_LETTERS.search(text) else ():
         found += _within(run[0][::2].translate(_AS_LETTERS), telling)
     if _SUSPECT.search(text):
         for token in filter(_SUSPECT.search, _TOKEN.findall(text)):
