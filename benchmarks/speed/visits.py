@@ -121,7 +121,7 @@ def tunnels(data, tuning):
     in_chromium(data, tuning, (rig.weir(decrypt=False), rig.e2guardian(data)))
 
 
-def replay(proxy, site):
+def replay(proxy, site, trusted=None):
     """The same requests from curl, which costs far less than a browser, over one connection a host."""
     line = [
         "curl",
@@ -133,7 +133,7 @@ def replay(proxy, site):
         "--noproxy",
         "",
     ]
-    line += ["--cacert", proxy.ca_file, *(f"-H{name}: {value}" for name, value in HEADERS.items())]
+    line += ["--cacert", proxy.ca_file or trusted, *(f"-H{name}: {value}" for name, value in HEADERS.items())]
     for urls, purpose in ([site.page], "document"), (site.parts, "image"):
         asked = [f"-HSec-Fetch-Dest: {purpose}", f"-HReferer: {site.page}", *urls]
         # A few of the real articles are blocked, and that costs as much as passing them.

@@ -224,8 +224,12 @@ LOOKUP_SECONDS = 10.0
 NEIGHBOURS = 65_536
 # Addresses of each family that are tried for a host. Each attempt that hangs holds a descriptor.
 HOST_ADDRESSES = 8
-# A client's time in one pass of the event loop. Its other connections then wait for the next.
-TURN_SECONDS = 0.001
+# A worker collects garbage after this many new objects. At Python's 2,000 it would go through each open
+# request several times, for 5% of a visit's CPU. A closed connection leaves some hundreds.
+COLLECT_OBJECTS = 20_000
+# A client's time in one pass of the event loop. Its other connections then wait for the next, which has a
+# cost: at 1 ms, half of the steps of an ordinary visit would wait.
+TURN_SECONDS = 0.003
 # Reading and judging an ordinary page takes less. The longest pages take a hundred times this.
 STEP_SECONDS = 0.005
 # A client is heavy once it has wanted more than its turn for this share of the last second.

@@ -90,9 +90,8 @@ class Connections:
         handler = handler_of(client)
         assert handler
         if client.peername[0] in self._sends_proxy_header:
-            reader = handler.transports[client].reader
-            assert isinstance(reader, asyncio.StreamReader)
-            if not (behind := await proxied_for(str(plain_address(client.peername[0])), reader)):
+            balancer = str(plain_address(client.peername[0]))
+            if not (behind := await proxied_for(balancer, handler.channel.socket)):
                 return
             client.peername = behind, client.peername[1]
         address = plain_address(client.peername[0])

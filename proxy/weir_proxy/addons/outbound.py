@@ -13,9 +13,8 @@ from weir_proxy.addons.connections import Connections
 from weir_proxy.filtering.caller import CONSOLE_NAME
 from weir_proxy.mitm_patches.failures import failure
 from weir_proxy.mitm_patches.origin_tls import Issuer
-from weir_proxy.mitm_patches.sockets import Streams
 from weir_proxy.net.egress import Egress, Refused
-from weir_proxy.net.issuers import Issuers
+from weir_proxy.net.issuers import Issuers, Streams
 from weir_proxy.net.upstream import UPSTREAM_NAME
 from weir_stream.address import canonical_host
 

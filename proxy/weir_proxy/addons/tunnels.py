@@ -19,6 +19,7 @@ from weir_proxy.filtering.caller import CONSOLE_NAME
 from weir_proxy.filtering.filter import ContentFilter
 from weir_proxy.filtering.visit import Visit, url_of
 from weir_proxy.metrics import instruments
+from weir_proxy.mitm_patches.connect import Connect, ordinary_connect
 from weir_proxy.mitm_patches.handler import handler_of
 from weir_proxy.mitm_patches.origin_pool import OriginPool
 from weir_proxy.mitm_patches.origin_tls import OriginTls
@@ -117,7 +118,10 @@ class Tunnels:
         connection = self._connections.of(context.client)
         if not connection.to:
             upstream = isinstance(context.client.proxy_mode, mode_specs.UpstreamMode)
-            choice.layer = _http(context, HTTPMode.upstream if upstream else HTTPMode.regular)
+            if not upstream and (request := ordinary_connect(start)):
+                choice.layer = Connect(context, request)
+            else:
+                choice.layer = _http(context, HTTPMode.upstream if upstream else HTTPMode.regular)
             return
         unread = self._unread(connection)
         if not start and not (unread and choice.data_server()):

@@ -6,12 +6,18 @@ through all the layers to resume. Here a hook that nobody awaits runs while its 
 
 import asyncio
 import inspect
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from mitmproxy import addonmanager, hooks, http
 from mitmproxy.proxy import commands, mode_servers
 from mitmproxy.proxy.layers import http as http_layer
+
+from weir_proxy.mitm_patches.handler import Handler
+
+log = logging.getLogger(__name__)
 
 # There is no stream 0, so the layer above swallows this at once.
 _NOTHING = http_layer.DropStream(0)
@@ -32,9 +38,21 @@ def install(addons: Iterable[object]) -> None:
             with addonmanager.safecall():
                 await hook.task
         for listener in listeners[hook.name]:
-            with addonmanager.safecall():
+            try:
                 if (awaitable := listener(*hook.args())) is not None:
                     await awaitable
+            except Exception:
+                log.exception("Addon error")
+
+    def start_hook(handler: Handler, hook: commands.StartHook, plain: Any = Handler.start_hook) -> None:
+        if type(hook).blocking:
+            plain(handler, hook)
+            return
+        for listener in listeners[hook.name]:
+            try:
+                listener(*hook.args())
+            except Exception:
+                log.exception("Addon error")
 
     def request_headers(flow: http.HTTPFlow) -> commands.Command:
         """This one is awaited, but nearly always ends without having waited."""
@@ -50,6 +68,10 @@ def install(addons: Iterable[object]) -> None:
         if issubclass(hook, commands.StartHook) and hook is not Awaited:
             hook.blocking = any(map(inspect.iscoroutinefunction, listeners[name]))
     mode_servers.ProxyConnectionHandler.handle_hook = handle_hook  # type: ignore[method-assign, assignment]
+    Handler.start_hook = start_hook  # type: ignore[method-assign, assignment]
+    # The originals inspect the hook's dataclass each time.
+    commands.StartHook.__new__ = lambda kind, *_, **__: object.__new__(kind)  # type: ignore[method-assign]
+    hooks.Hook.args = lambda hook: [getattr(hook, name) for name in hook.__match_args__]  # type: ignore
     (on_request,) = listeners[http_layer.HttpRequestHeadersHook.name]
     for hook in (http_layer.HttpRequestHook, http_layer.HttpResponseHeadersHook, http_layer.HttpResponseHook):
         if not listeners[hook.name]:

@@ -30,14 +30,3 @@ def failure(cause: BaseException) -> Failure:
 def cause_of(error: str | None) -> BaseException | None:
     """None for an error that mitmproxy worded itself."""
     return error.cause if isinstance(error, Failure) else None
-
-
-class Carrier(OSError):
-    """Raised where mitmproxy catches an OSError and keeps only its `str`.
-
-    >>> cause_of(str(Carrier(TimeoutError())))
-    TimeoutError()
-    """
-
-    def __str__(self) -> str:
-        return failure(self.args[0])

@@ -3,13 +3,19 @@
 None of it changes what is sent. It does not apply under `mitmdump -s`, where other addons may listen.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
-from hyperframe.frame import Frame
-from mitmproxy import connection, http, options
+from mitmproxy import connection, flow, http, options
+from mitmproxy.net.http import url
+from mitmproxy.net.http.http1 import read
 from mitmproxy.proxy import context
+
+_PLAIN_URL = re.compile(rb"https?://[-a-z0-9]{1,63}(?:\.[-a-z0-9]{1,63})*(?::[0-9]+)?/[!-~]*")
 
 
 def _get_all(headers: http.Headers, name: str | bytes) -> list[str]:
@@ -52,9 +58,16 @@ def _fork(parent: context.Context) -> context.Context:
     return child
 
 
+def _check_url(target: bytes) -> None:
+    """mitmproxy takes a request's address apart a second time, only to see whether that raises."""
+    if not _PLAIN_URL.fullmatch(target):
+        url.parse(target)
+
+
 def install(settled: options.Options) -> None:
     # Each reading of an option is otherwise a deep copy.
     vars(settled).update({name: getattr(settled, name) for name in settled.keys()})  # noqa: SIM118
+    ids = SimpleNamespace(uuid4=count().__next__)
     patches: list[tuple[object, str, object]] = [
         (http.MessageData, "__post_init__", lambda _: None),
         (http.Headers, "__init__", _make_headers),
@@ -62,11 +75,13 @@ def install(settled: options.Options) -> None:
         (http.Headers, "get", _get),
         (http.Headers, "__contains__", lambda headers, name: bool(_get_all(headers, name))),
         (context.Context, "fork", _fork),
+        (read, "url", SimpleNamespace(**vars(url) | {"parse": _check_url})),
         # Connections are compared by their ids, in Python. Without saved flows, no two objects share one.
         (connection.Connection, "__eq__", object.__eq__),
         (connection.Connection, "__hash__", object.__hash__),
-        # h2 describes each frame for a log that is off, and so turns all its bytes into hex.
-        (Frame, "__repr__", object.__repr__),
+        # Nor need those ids be random.
+        (connection, "uuid", ids),
+        (flow, "uuid", ids),
     ]
     for owner, name, replacement in patches:
         setattr(owner, name, replacement)

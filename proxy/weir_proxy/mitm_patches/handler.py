@@ -1,33 +1,33 @@
 """A client's connection that dials as an addon says, is held to a quota, and can be paused or ended.
 
-mitmproxy dials any address, buffers without bound, and serves whichever connection is ready.
+mitmproxy dials any address, buffers without bound, and serves whichever connection is ready. This takes the
+place of its loop: it gives the layers the same events, obeys their commands, and calls the same hooks.
 """
 
 import asyncio
+import logging
 import socket
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from contextvars import ContextVar
-from types import SimpleNamespace
-from typing import Any, Protocol, cast
+from contextlib import ExitStack
+from typing import Any, Protocol, override
 
-from mitmproxy.connection import Client, Connection
-from mitmproxy.proxy import commands, events, mode_servers, server
+from mitmproxy.connection import Client, Connection, ConnectionState, Server
+from mitmproxy.proxy import commands, events, mode_servers, server_hooks
 from mitmproxy.proxy.layers.http import HttpLayer
+from mitmproxy.utils import asyncio_utils
 
 from weir_proxy.mitm_patches.buffers import buffered_in
-from weir_proxy.mitm_patches.failures import Carrier
-from weir_proxy.mitm_patches.sockets import Reader, Streams, abort, flush, is_idle, streams
-from weir_proxy.mitm_patches.splice import splice
+from weir_proxy.mitm_patches.channel import Channel
+from weir_proxy.mitm_patches.failures import failure
+from weir_proxy.mitm_patches.reader import Reader
 from weir_stream import limits
 
 # A connection's buffers are counted again after this much has come in. Counting walks all its streams.
 COUNT_BYTES = 64 * limits.KB
 
 _HANDLER = "weir_handler"
-# mitmproxy's call to open a connection does not say whose it is.
-_dialling: ContextVar["Handler"] = ContextVar("dialling")
 
 
 class Queue(Protocol):
@@ -51,52 +51,12 @@ class Quota(Protocol):
     def release(self) -> None: ...
 
 
-class _QueuedReader:
-    """Hands over what has been read once it is the client's turn."""
-
-    def __init__(
-        self,
-        connection: Connection,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-        handler: "Handler",
-    ) -> None:
-        self._connection, self._reader, self._handler = connection, reader, handler
-        self._transport = cast(asyncio.Transport, writer.transport)
-        self._held_back = False
-
-    async def read(self, size: int) -> bytes:
-        if self._held_back:
-            self._held_back = False
-            self._transport.resume_reading()
-        if not (data := await self._splice() or await self._reader.read(size)):
-            return data  # The end frees what the connection holds, so it waits for no turn.
-        self._handler.took_in(len(data))
-        waits = not self._handler.queue.is_free
-        # asyncio would read ahead while this waits to be passed on, though the kernel can as well keep it.
-        if (waits or self._handler.is_crowded) and self._transport.is_reading():
-            self._held_back = True
-            self._transport.pause_reading()
-        if waits:
-            await self._handler.wait_with(len(data))
-        return data
-
-    async def _splice(self) -> bytes:
-        """In a relay, while nothing waits in this process. Returns what the kernel could not pass on."""
-        handler, source = self._handler, self._transport
-        if not handler.relayed or not (peer := handler.transports.get(handler.relayed[self._connection])):
-            return b""
-        empty = isinstance(self._reader, Reader) and self._reader.is_empty
-        if not empty or source.is_closing() or not is_idle(peer.writer):
-            return b""
-        sink = cast(asyncio.StreamWriter, peer.writer).transport
-        handler.quota.count_sockets(1)
-        try:
-            # Making room for that descriptor may have ended this very connection.
-            closed = source.is_closing() or sink.is_closing()
-            return b"" if closed else await splice(source, sink, handler.timeout_watchdog.register_activity)
-        finally:
-            handler.quota.count_sockets(-1)
+def _taken_over(writer: asyncio.StreamWriter) -> Channel:
+    """Under mitmdump, which has read nothing from it yet."""
+    try:
+        return Channel(writer.get_extra_info("socket").dup())
+    finally:
+        writer.transport.abort()
 
 
 class Handler(mode_servers.ProxyConnectionHandler):
@@ -107,68 +67,226 @@ class Handler(mode_servers.ProxyConnectionHandler):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)  # type: ignore[no-untyped-call]
-        self._paused: dict[object, asyncio.Event] = {}
-        self._client_writer = self.transports[self.client].writer
         self.http_layer: HttpLayer | None = None
         self.server_may_speak_first: Callable[[], bool] = lambda: False
         """Whether to connect for a client that opens a tunnel and says nothing."""
-        self.relayed: dict[Connection, Connection] = {}
-        """Each side with the other, once bytes pass between them unchanged."""
-        self._uncounted = self._queued = 0
+        self.channel: Channel
+        """The client's."""
+        self.readers: dict[Connection, Reader] = {}
+        self._opening: dict[Connection, asyncio.Task[None]] = {}
+        self._events: deque[events.Event] = deque()
+        self._timers: dict[object, asyncio.TimerHandle] = {}
+        self._loop = asyncio.get_running_loop()
+        self._changed = asyncio.Event()
+        self._busy = False
+        self._uncounted = 0
         self._moved, self._bulk_until = 0, 0.0
         self.max_conns.default_factory = lambda: asyncio.Semaphore(limits.ORIGIN_CONNECTIONS)
 
+    @override
     async def handle_client(self) -> None:
+        writer: Any = self.transports.pop(self.client).writer
+        try:
+            self.channel = writer if isinstance(writer, Channel) else _taken_over(writer)
+        except OSError:
+            return  # It was reset as soon as it was made.
         vars(self.client)[_HANDLER] = self
         try:
-            await super().handle_client()
+            self.log("client connect")
+            await self.handle_hook(server_hooks.ClientConnectedHook(self.client))
+            if not (self.client.error or self.channel.is_closed):
+                self._add(self.client, self.channel)
+                self._end_if_idle()
+                self.dispatch(events.Start())
+            await self._until(lambda: self.client not in self.readers)
+            self.log("client disconnect")
+            self.client.timestamp_end = time.time()
+            await self.handle_hook(server_hooks.ClientDisconnectedHook(self.client))
+            for origin in (*self._opening, *self.readers):
+                self.close_connection(origin)
             self.http_layer = None
             # The socket stays open, and counts, until the client has taken the rest.
-            if isinstance(self._client_writer, asyncio.StreamWriter) and self.buffered():
-                with suppress(OSError):
-                    await self._client_writer.wait_closed()
+            await self._until(lambda: not self.channel.unsent)
         finally:
+            for timer in self._timers.values():
+                timer.cancel()
+            self.channel.on_change = lambda: None
+            self.channel.abort()
             del vars(self.client)[_HANDLER]
             if "quota" in vars(self):
                 self.quota.release()
 
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._changed.clear()
+            await self._changed.wait()
+
+    def _end_if_idle(self) -> None:
+        watchdog = self.timeout_watchdog
+        # It is blocked while an addon of mitmdump's holds a flow.
+        left = watchdog.timeout - (0 if watchdog.blocker else time.time() - watchdog.last_activity)
+        if left > 0:
+            self._timers[watchdog] = self._loop.call_later(left, self._end_if_idle)
+        else:
+            self.close_connection(self.client)
+
+    def _add(self, connection: Connection, channel: Channel) -> None:
+        reader = self.readers[connection] = Reader(self, connection, channel)
+        channel.on_change = self._on_channel_change
+        reader.resume()
+
+    def _on_channel_change(self) -> None:
+        # Not at once, since another client's layers may be at work, and have taken this one's room.
+        if not self._busy:
+            self._loop.call_soon(self._work)
+        self._changed.set()
+
+    @override
     async def open_connection(self, command: commands.OpenConnection) -> None:
-        _dialling.set(self)
-        self.quota.count_sockets(1)
+        origin = command.connection
+        about = server_hooks.ServerConnectionHookData(origin, self.client)
         try:
-            await super().open_connection(command)
-        finally:
-            self.quota.count_sockets(-1)
+            await self.handle_hook(server_hooks.ServerConnectHook(about))
+            if not origin.error:
+                await self._connect(origin)
+        except OSError as error:
+            origin.error = failure(error)
+        except asyncio.CancelledError:
+            origin.error = "connection cancelled"
+        self._opening.pop(origin, None)
+        if origin.error:
+            self.log(f"error establishing server connection: {origin.error}")
+            self._announce(server_hooks.ServerConnectErrorHook(about))
+        else:
+            self._announce(server_hooks.ServerConnectedHook(about))
+        self.dispatch(events.OpenConnectionCompleted(command, origin.error))
 
-    async def handle_connection(self, connection: Connection) -> None:
-        io = self.transports[connection]
-        if isinstance(io.reader, asyncio.StreamReader) and isinstance(io.writer, asyncio.StreamWriter):
-            io.reader = cast(asyncio.StreamReader, _QueuedReader(connection, io.reader, io.writer, self))
-        await super().handle_connection(connection)
+    async def _connect(self, origin: Server) -> None:
+        assert origin.address
+        with ExitStack() as on_failure:
+            on_failure.callback(self.quota.count_sockets, -1)
+            self.quota.count_sockets(1)
+            await self.max_conns[origin.address].acquire()
+            on_failure.callback(self.max_conns[origin.address].release)
+            origin.timestamp_start = time.time()
+            channel = Channel(on_failure.enter_context(await self.dial(*origin.address)))
+            on_failure.pop_all()
+        origin.timestamp_tcp_setup, origin.state = time.time(), ConnectionState.OPEN
+        origin.peername, origin.sockname = channel.names["peername"], channel.names["sockname"]
+        self._add(origin, channel)
 
+    @override
     async def server_event(self, event: events.Event) -> None:
         # A timer can set off the reading of a page too.
         if isinstance(event, events.Wakeup):
             await self.queue.turn()
-        started = time.perf_counter()
-        try:
-            await super().server_event(event)
-        finally:
-            flush()
-        self.queue.charge(time.perf_counter() - started)
-        if self._uncounted >= COUNT_BYTES:
-            self._uncounted = 0
-            self.quota.measure()
+        self.dispatch(event)
 
-    async def wait_with(self, size: int) -> None:
-        """Waits for the client's turn. The bytes that have been read count as buffered meanwhile."""
-        self._queued += size
+    def _wake(self, command: commands.RequestWakeup) -> None:
+        del self._timers[command]
+        if self.client in self.readers:
+            asyncio_utils.create_task(self.server_event(events.Wakeup(command)), name="wakeup", keep_ref=True)
+
+    def dispatch(self, event: events.Event) -> None:
+        """Passes an event to the layers. One that comes of their own commands waits until they are done."""
+        self._events.append(event)
+        self._work()
+
+    def _work(self) -> None:
+        if self._busy:
+            return
+        self._busy, started = True, time.perf_counter()
         try:
-            if size >= COUNT_BYTES:
-                self.quota.measure()
-            await self.queue.turn()
+            while self._events or self._settle():
+                if self._events:
+                    self._pass_to_layers(self._events.popleft())
         finally:
-            self._queued -= size
+            self._busy = False
+        self.queue.charge(time.perf_counter() - started)
+        self.count_buffers()
+
+    def _pass_to_layers(self, event: events.Event) -> None:
+        self.timeout_watchdog.register_activity()
+        try:
+            for command in self.layer.handle_event(event):
+                self._obey(command)
+        except Exception:
+            self.log("mitmproxy has crashed!", logging.ERROR, exc_info=True)
+
+    def _obey(self, command: commands.Command) -> None:
+        if isinstance(command, commands.SendData):
+            if reader := self.readers.get(command.connection):
+                reader.channel.write(command.data)
+        elif isinstance(command, commands.StartHook):
+            self.start_hook(command)
+        elif isinstance(command, commands.Log):
+            self.log(command.message, command.level)
+        elif isinstance(command, commands.OpenConnection):
+            assert command.connection not in self.readers
+            if not (opening := asyncio.create_task(self.open_connection(command))).done():
+                self._opening[command.connection] = opening
+        elif isinstance(command, commands.RequestWakeup):
+            if self.client in self.readers:
+                self._timers[command] = self._loop.call_later(command.delay, self._wake, command)
+        else:
+            assert isinstance(command, commands.CloseConnection)
+            self.close_connection(command.connection, getattr(command, "half_close", False))
+
+    def start_hook(self, hook: commands.StartHook) -> None:
+        asyncio_utils.create_task(self.hook_task(hook), name=hook.name, keep_ref=True)
+
+    def _announce(self, hook: commands.StartHook) -> None:
+        """No layer waits for this hook."""
+        hook.blocking = False
+        self.start_hook(hook)
+
+    def _settle(self) -> bool:
+        """Sends what the layers have written. True if it has found a connection that is over."""
+        for reader in self.readers.values():
+            reader.channel.flush()
+        for connection, reader in self.readers.items():
+            # What an origin sent before it broke off is still read.
+            broken = reader.channel.is_broken and (
+                reader.ended or reader.channel.is_closed or connection is self.client
+            )
+            if broken or connection.state is ConnectionState.CLOSED:
+                self._remove(reader)
+                return True
+            if reader.blocked:
+                reader.resume()
+        return False
+
+    def _remove(self, reader: Reader) -> None:
+        """The layers hear of its end first, and may still write to it then."""
+        connection = reader.connection
+        connection.state = ConnectionState.CLOSED
+        if not reader.ended:
+            reader.end()
+            self._events.append(events.ConnectionClosed(connection))
+            return
+        del self.readers[connection]
+        if reader.peer:
+            reader.peer.peer = None
+        reader.channel.close()
+        self._changed.set()
+        if isinstance(connection, Server) and connection.address:
+            self.quota.count_sockets(-1)
+            self.max_conns[connection.address].release()
+            connection.timestamp_end = time.time()
+            about = server_hooks.ServerConnectionHookData(connection, self.client)
+            self._announce(server_hooks.ServerDisconnectedHook(about))
+
+    @override
+    def close_connection(self, connection: Connection, half_close: bool = False) -> None:
+        if opening := self._opening.get(connection):
+            opening.cancel()
+        elif reader := self.readers.get(connection):
+            if not half_close:
+                connection.state = ConnectionState.CLOSED
+            elif connection.state & ConnectionState.CAN_WRITE:
+                connection.state &= ~ConnectionState.CAN_WRITE
+                reader.channel.write_eof()
+            self._work()
 
     def took_in(self, size: int) -> None:
         """Of bytes that were read, or came of decompressing."""
@@ -177,12 +295,13 @@ class Handler(mode_servers.ProxyConnectionHandler):
         if self._moved >= limits.BULK_BYTES:
             self._moved, self._bulk_until = 0, time.monotonic() + limits.BULK_SECONDS
 
-    async def drain_writers(self) -> None:
-        """mitmproxy calls this between any two reads of a connection, in that connection's task."""
-        if any(io.writer and not is_idle(io.writer) for io in self.transports.values()):
-            await super().drain_writers()  # type: ignore[no-untyped-call]
-        if self._paused and (resumed := self._paused.get(asyncio.current_task())):
-            await resumed.wait()
+    def count_buffers(self) -> None:
+        if self._uncounted >= COUNT_BYTES:
+            self._uncounted = 0
+            self.quota.measure()
+
+    def has_full_channel(self) -> bool:
+        return any(reader.channel.is_full for reader in self.readers.values())
 
     @property
     def queue(self) -> Queue:
@@ -197,39 +316,32 @@ class Handler(mode_servers.ProxyConnectionHandler):
         return self.quota.is_crowded()
 
     def buffered(self) -> int:
-        unsent = sum(transport.get_write_buffer_size() for transport in self._sockets())
-        return unsent + self._queued + (buffered_in(self.http_layer) if self.http_layer else 0)
+        unsent = sum(len(channel.unsent) for channel in self._channels())
+        queued = sum(len(reader.queued) for reader in self.readers.values())
+        return unsent + queued + (buffered_in(self.http_layer) if self.http_layer else 0)
+
+    def _channels(self) -> set[Channel]:
+        return {self.channel, *(reader.channel for reader in self.readers.values())}
 
     def abort(self) -> None:
         """Drops the client's connection and those to origins, with all that waits for them."""
-        for transport in self._sockets():
-            abort(transport)
-        # Not at once, since this may be called from the midst of the layers' work.
-        asyncio.get_running_loop().call_soon(self.hang_up)
-
-    def _sockets(self) -> list[asyncio.WriteTransport]:
-        writers = {self._client_writer, *(io.writer for io in self.transports.values())}
-        return [each.transport for each in writers if isinstance(each, asyncio.StreamWriter)]
+        for channel in self._channels():
+            channel.abort()
 
     def pause(self, connection: Connection, paused: bool) -> None:
-        if not (transport := self.transports.get(connection)):
-            return
-        if paused:
-            self._paused.setdefault(transport.handler, asyncio.Event())
-        elif resumed := self._paused.pop(transport.handler, None):
-            resumed.set()
+        if reader := self.readers.get(connection):
+            reader.paused = paused
+            reader.resume()
 
     def end_handshake(self, origin: Connection) -> None:
         """Gives up on an origin, unless it has finished its TLS handshake."""
-        if origin in self.transports and not origin.tls_established:
+        if not origin.tls_established:
             self.close_connection(origin)
 
     def hang_up(self) -> None:
         """Ends the client's connection, without sending what is still waiting for it."""
-        if (transport := self.transports.get(self.client)) and transport.handler:
-            self.close_connection(self.client)
-            if isinstance(transport.writer, asyncio.StreamWriter):
-                abort(transport.writer.transport)
+        self.client.state = ConnectionState.CLOSED
+        self.channel.abort()
 
 
 def handler_of(client: Client) -> Handler | None:
@@ -237,13 +349,5 @@ def handler_of(client: Client) -> Handler | None:
     return vars(client).get(_HANDLER)
 
 
-async def _open_connection(host: str, port: int, local_addr: object = None) -> Streams:
-    try:
-        return await streams(await _dialling.get().dial(host, port))
-    except OSError as error:
-        raise Carrier(error) from None
-
-
 def install() -> None:
     vars(mode_servers)["ProxyConnectionHandler"] = Handler
-    vars(server)["asyncio"] = SimpleNamespace(**vars(asyncio) | {"open_connection": _open_connection})

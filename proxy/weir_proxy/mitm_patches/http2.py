@@ -1,13 +1,14 @@
 """What mitmproxy's HTTP/2 lacks: back-pressure, a browser's leniency, and an orderly end to a connection."""
 
-import copy
 from collections.abc import Buffer
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import h2.config
 import h2.events
 import h2.stream
+from h2.connection import ConnectionInputs
 from h2.errors import ErrorCodes
 from mitmproxy.connection import ConnectionState
 from mitmproxy.proxy import commands, events, layer
@@ -18,6 +19,7 @@ from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
 
 from weir_proxy.mitm_patches.batching import joined_data
 from weir_proxy.mitm_patches.failures import HungUp, StreamRefused, failure
+from weir_proxy.mitm_patches.frames import data_frames
 from weir_proxy.mitm_patches.header_compression import Decoder, Encoder
 from weir_proxy.mitm_patches.heads import http2_fields, http2_head
 from weir_proxy.mitm_patches.origin_tls import report_refusal
@@ -42,6 +44,8 @@ class Refuse(HttpEvent):
     """Tells the client that it may safely send its request again."""
 
 
+# `format` takes any arguments, and runs no Python.
+_NO_LOG = SimpleNamespace(debug="".format, trace="".format)
 _PACING = (Backlog, Pause, Refuse)
 
 
@@ -52,11 +56,13 @@ class _Leaving(h2.events.Event):
 
 class _Connection(BufferedH2Connection):
     def __init__(self, config: h2.config.H2Configuration) -> None:
-        if config.client_side:
-            # h2 is stricter than a browser, and ends every stream for the fault of one. `Client` checks.
-            config = copy.copy(config)
-            config.validate_inbound_headers = False
-        super().__init__(config)
+        # h2 reads its settings and calls its log some ten times for each frame, so both are plain and quick.
+        plain: Any = SimpleNamespace(**{name.lstrip("_"): value for name, value in vars(config).items()})
+        if type(config.logger) is h2.config.DummyLogger:
+            plain.logger = _NO_LOG
+        # h2 is stricter than a browser, and ends every stream for the fault of one. `Client` checks.
+        plain.validate_inbound_headers &= not config.client_side
+        super().__init__(plain)
         vars(self).update(encoder=Encoder(), decoder=Decoder(limits.HEADER_BYTES))
         self.local_settings.max_header_list_size = limits.HEADER_BYTES
         self.local_settings.initial_window_size = limits.WINDOW_BYTES
@@ -72,6 +78,21 @@ class _Connection(BufferedH2Connection):
 
     def receive_data(self, data: Buffer) -> list[h2.events.Event]:
         return joined_data(super().receive_data(data))
+
+    def send_data(
+        self, stream_id: int, data: bytes, end_stream: bool = False, pad_length: None = None
+    ) -> None:
+        """h2 would check its windows and states anew for each frame."""
+        size = len(data)
+        if end_stream or stream_id in self.stream_buffers or size > self.local_flow_control_window(stream_id):
+            super().send_data(stream_id, data, end_stream)
+            return
+        stream = self.streams[stream_id]
+        self.state_machine.process_input(ConnectionInputs.SEND_DATA)
+        stream.state_machine.process_input(h2.stream.StreamInputs.SEND_DATA)
+        self.outbound_flow_control_window -= size
+        stream.outbound_flow_control_window -= size
+        self._data_to_send += data_frames(stream_id, data, self.max_outbound_frame_size)
 
     def acknowledge_received_data(self, acknowledged_size: int, stream_id: int) -> None:
         if stream_id not in self.withheld:
@@ -90,10 +111,6 @@ class _Connection(BufferedH2Connection):
 
 class _Paced(_http2.Http2Connection):
     h2_conn: _Connection
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.h2_conn = _Connection(self.h2_conf)
 
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         return self._pace(event) if isinstance(event, _PACING) else super()._handle_event(event)
@@ -187,4 +204,5 @@ def _refusal(stream_id: int) -> http.ReceiveHttp:
 
 
 def install() -> None:
+    vars(_http2)["BufferedH2Connection"] = _Connection
     vars(http).update(Http2Server=Server, Http2Client=Client)

@@ -6,6 +6,7 @@ from mitmproxy.proxy import events, layer
 from mitmproxy.proxy.layers import tcp
 
 from weir_proxy.mitm_patches.handler import handler_of
+from weir_proxy.mitm_patches.splice import pipe
 
 
 class Relay(tcp.TCPLayer):
@@ -16,8 +17,12 @@ class Relay(tcp.TCPLayer):
         client, server = self.context.client, self.context.server
         plain = not (self.flow or server.via or client.tls_established)
         if plain and server.connected and (handler := handler_of(client)):
-            handler.relayed = {client: server, server: client}
+            one, other = handler.readers.get(client), handler.readers.get(server)
+            if one and other:
+                one.peer, other.peer = other, one
 
 
 def install() -> None:
+    # Now, since there may be no descriptors for it later.
+    pipe()
     vars(tcp)["TCPLayer"] = Relay

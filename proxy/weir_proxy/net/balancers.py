@@ -1,6 +1,7 @@
 """Who the client is, when another machine has taken its connection: a balancer, or a Squid."""
 
 import asyncio
+import socket
 from collections.abc import Iterable
 from ipaddress import ip_network
 
@@ -14,6 +15,8 @@ from weir_stream import limits
 FORWARDED_FOR = b"x-forwarded-for"
 # A client whose address was not stated. It gets the profile of a new device, and is not this machine.
 UNKNOWN = "0.0.0.0"
+# The longest header of the PROXY protocol's version 1.
+LINE_BYTES = 107
 
 _PROXY_PROTOCOL = ProxyProtocolReader(ProxyProtocolDetect())
 
@@ -68,26 +71,35 @@ def forwarded_for(peer: str, header: str, balancers: Addresses) -> str:
     return peer
 
 
-async def proxied_for(peer: str, reader: asyncio.StreamReader) -> str | None:
+async def proxied_for(peer: str, connection: socket.socket) -> str | None:
     """Takes the PROXY protocol's header, of version 1 or 2, off a connection. None if there is none."""
     try:
         async with asyncio.timeout(limits.PROXY_HEADER_SECONDS):
-            source = (await _PROXY_PROTOCOL.read(_Lines(reader))).peername
+            source = (await _PROXY_PROTOCOL.read(_Header(connection))).peername
     except (ProxyProtocolSyntaxError, ProxyProtocolChecksumError, ValueError, EOFError, OSError):
         return None
     return stated_client(peer, source[0]) if isinstance(source, tuple) else UNKNOWN
 
 
-class _Lines:
-    """The library would ask a closed connection for the rest of a line for ever."""
+class _Header:
+    """Reads no byte beyond those asked for, since the rest are the proxy's."""
 
-    def __init__(self, reader: asyncio.StreamReader) -> None:
-        self._reader = reader
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
 
     async def readexactly(self, n: int) -> bytes:
-        return await self._reader.readexactly(n)
+        data = b""
+        while len(data) < n:
+            if not (more := await asyncio.get_running_loop().sock_recv(self._connection, n - len(data))):
+                raise EOFError
+            data += more
+        return data
 
     async def readline(self) -> bytes:
-        if not (line := await self._reader.readline()).endswith(b"\r\n"):
+        line = b""
+        while not line.endswith(b"\n") and len(line) < LINE_BYTES:
+            line += await self.readexactly(1)
+        # The library would ask for the rest of the line for ever.
+        if not line.endswith(b"\r\n"):
             raise EOFError
         return line

@@ -11,12 +11,12 @@ from yarl import URL
 
 from weir_proxy.mitm_patches.certificate_checks import MALFORMED
 from weir_proxy.mitm_patches.heads import read_response_head
-from weir_proxy.mitm_patches.sockets import Streams
 from weir_proxy.net.authority import certificates_in
 from weir_stream import limits
 
 type Certificates = list[x509.Certificate]
 type _Key = tuple[str, bool]
+type Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 type Send = Callable[[URL], Awaitable[Streams]]
 """Sends a GET of HTTP/1.0, under the address guards. Raises OSError if it cannot."""
 

@@ -31,6 +31,7 @@ class FairQueue:
         self._waiting = 0
         self._spent = 0.0
         """In this pass of the loop."""
+        self._charged_at = 0.0
         self._load, self._loaded_at = 0.0, 0.0
         self._step, self._step_at = 0.0, 0.0
         """The length and end of the last step for which it may have to wait."""
@@ -53,16 +54,21 @@ class FairQueue:
             self._waiting -= 1
 
     def charge(self, seconds: float) -> None:
-        if not self._spent:
-            asyncio.get_running_loop().call_soon(self._next_pass)
-        self._spent += seconds
+        # To learn of the pass's end takes another pass. So short of a whole turn, a pause stands for it.
+        now = time.monotonic()
+        if self._spent < limits.TURN_SECONDS:
+            if now - seconds - self._charged_at > limits.TURN_SECONDS:
+                self._spent = 0.0
+            if self._spent + seconds >= limits.TURN_SECONDS:
+                asyncio.get_running_loop().call_soon(self._next_pass)
+        self._spent, self._charged_at = self._spent + seconds, now
         if self._waiting or seconds > limits.STEP_SECONDS:
             self._add_load(seconds if self._waiting else seconds - limits.STEP_SECONDS)
-            self._step, self._step_at = self._spent, time.monotonic()
+            self._step, self._step_at = self._spent, now
         if not self._is_heavy():
             if self._light.pop(self, None) is None and len(self._light) > 1:
                 del self._light[next(iter(self._light))]
-            self._light[self] = time.monotonic()
+            self._light[self] = now
 
     def _next_pass(self) -> None:
         self._spent = 0.0

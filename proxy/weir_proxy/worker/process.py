@@ -17,6 +17,7 @@ from weir_proxy.net.egress import Egress
 from weir_proxy.net.leaves import Leaves
 from weir_proxy.settings import Settings
 from weir_proxy.worker.liveness import present
+from weir_stream import limits
 from weir_stream.store.store import Store
 
 
@@ -28,6 +29,7 @@ async def serve(
     async def until_stopped() -> None:
         # What is loaded by now stays for good, so the collector need never look at it again.
         gc.freeze()
+        gc.set_threshold(limits.COLLECT_OBJECTS)
         async with AsyncExitStack() as stack:
             if settings.icap:
                 icap = IcapServer(content_filter, egress, addons.connections.quotas)
