@@ -5,11 +5,30 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import click
 
-from benchmarks.speed import commands, feeds, library, pages, passing, patches, soak, squid, visits
+from benchmarks.speed import (
+    commands,
+    feeds,
+    interfaces,
+    library,
+    pages,
+    passing,
+    patches,
+    soak,
+    squid,
+    visits,
+)
 
 VISITS = (visits.visits, visits.tunnels, visits.capacity, squid.squid, patches.patches)
 FIRST = (pages.cpu, pages.harms, pages.articles, pages.stages, pages.latency, pages.workers, passing.passing)
-THEN = (feeds.feeds, library.library, library.inputs, library.labels, commands.commands, soak.soak)
+THEN = (
+    feeds.feeds,
+    interfaces.interfaces,
+    library.library,
+    library.inputs,
+    library.labels,
+    commands.commands,
+    soak.soak,
+)
 PARTS = {part.__name__: part for part in (*VISITS, *FIRST, *THEN)}
 
 

@@ -9,6 +9,7 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as hooks
 
 from weir_proxy.mitm_patches.handler import handler_of
+from weir_proxy.mitm_patches.origin_pool import Gone
 
 
 def ordinary_connect(data: bytes) -> http.Request | None:
@@ -72,5 +73,5 @@ class Connect(layer.Layer):
         yield from child.handle_event(events.Start())
 
     def _close(self) -> layer.CommandGenerator[None]:
-        self._handle_event = lambda _: (each for each in ())  # type: ignore[method-assign, assignment]
+        self._handle_event = Gone(self.context.fork()).handle_event  # type: ignore[method-assign]
         yield commands.CloseConnection(self.context.client)

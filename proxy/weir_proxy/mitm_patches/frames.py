@@ -130,7 +130,7 @@ def install() -> None:
         HeadersFrame=lambda stream_id: _made(frames.HeadersFrame, stream_id),
     )
     for kind in (frames.DataFrame, frames.HeadersFrame):
-        kind.serialize = _serialize  # type: ignore[method-assign, assignment]
+        kind.serialize = _serialize  # type: ignore[method-assign]
     # A set that checks the names of its flags, in Python.
     vars(frames)["Flags"] = lambda _: set()
     # h2 describes each frame for a log that is off, and so turns all its bytes into hex.

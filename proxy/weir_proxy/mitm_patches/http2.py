@@ -79,9 +79,7 @@ class _Connection(BufferedH2Connection):
     def receive_data(self, data: Buffer) -> list[h2.events.Event]:
         return joined_data(super().receive_data(data))
 
-    def send_data(
-        self, stream_id: int, data: bytes, end_stream: bool = False, pad_length: None = None
-    ) -> None:
+    def send_data(self, stream_id: int, data: Any, end_stream: bool = False, pad_length: None = None) -> None:
         """h2 would check its windows and states anew for each frame."""
         size = len(data)
         if end_stream or stream_id in self.stream_buffers or size > self.local_flow_control_window(stream_id):

@@ -66,7 +66,7 @@ async def run(
                 relay.install()
         with ExitStack() as stack:
             for mode, listener in listeners:
-                server = mode_servers.ServerInstance.make(mode, servers)
+                server: mode_servers.ServerInstance[Any] = mode_servers.ServerInstance.make(mode, servers)
                 stack.callback(_Listener(proxy, server, listener, make_room).close)
             await serve()
         await proxy.done()

@@ -11,7 +11,9 @@ from weir_proxy.mitm_patches.batching import joined_sends
 from weir_stream import limits
 
 
-class _Gone(layer.Layer):
+class Gone(layer.Layer):
+    """Ignores every event."""
+
     @override
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         yield from ()
@@ -24,7 +26,7 @@ class _Connections(dict[Connection, layer.Layer]):
         self._context = context
 
     def __missing__(self, connection: Connection) -> layer.Layer:
-        return _Gone(self._context.fork())
+        return Gone(self._context.fork())
 
 
 class OriginPool(http.HttpLayer):
