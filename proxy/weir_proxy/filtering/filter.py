@@ -25,7 +25,7 @@ from weir_proxy.worker.decision_log import DecisionLog
 from weir_proxy.worker.recent_pages import RecentPages
 from weir_proxy.worker.recorder import Recorder
 from weir_stream import limits
-from weir_stream.address import page_key
+from weir_stream.address import page_key, site_of
 from weir_stream.page.page import Page
 from weir_stream.store.activity import Activity
 from weir_stream.store.alerts import AlertLog
@@ -56,6 +56,8 @@ class ContentFilter:
         self._console = lru_cache(maxsize=1024)(lambda caller: console_origin(settings, caller))
         # The category of the page that a client last opened on a host, which its scripts and media share.
         self._tabs = LRUCache[tuple[str, str], str](limits.RECENT_PAGES)
+        # Loads the public suffix list, for which the first thin page and all behind it would otherwise wait.
+        site_of("example.com")
 
     def identify(self, caller: Caller) -> Client:
         return self.live_policy.identify(caller.address, caller.user, caller.transparent, caller.groups)
