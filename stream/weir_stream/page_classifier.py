@@ -24,6 +24,8 @@ from weir_stream.store.lessons import Lesson, check_categories, label_of, same_l
 from weir_stream.verdict import Verdict
 
 _FORMAT = 1
+# A snapshot takes as long as learning a dozen labels, and a few megabytes. The last two are kept.
+SNAPSHOT_STEPS = 64
 
 
 class _Versioned(msgspec.Struct):
@@ -58,6 +60,8 @@ class PageClassifier:
         self._lock = threading.Lock()
         self._ledger = Ledger()
         self._words: dict[str, Words] = {}
+        self._snapshots: list[tuple[int, bytes, bytes]] = []
+        """Each with the number and the digest of the steps that it has learned."""
         self._start()
 
     @property
@@ -159,11 +163,18 @@ class PageClassifier:
         self._ledger.extend(label for label, _ in labels)
 
     def _start(self) -> None:
-        self._classifier = (Classifier.blank if self._blank else Classifier.starter)(self._settings)
-        self._learned, self._digest = 0, b""
+        """From the latest snapshot whose labels all still stand."""
+        chain = self._ledger.chain
+        self._snapshots = [each for each in self._snapshots if chain[each[0] : each[0] + 1] == [each[1]]]
+        if self._snapshots:
+            self._learned, self._digest, data = self._snapshots[-1]
+            self._classifier = Classifier.from_bytes(data, self._settings)
+        else:
+            self._classifier = (Classifier.blank if self._blank else Classifier.starter)(self._settings)
+            self._learned, self._digest = 0, b""
 
     def _current(self) -> Classifier:
-        """Learns the new labels. After an undo or a relabelling, it learns all of them again."""
+        """Learns the new labels. After an undo or a relabelling, it learns those since a snapshot again."""
         steps, chain = self._ledger.steps, self._ledger.chain
         if chain[self._learned : self._learned + 1] != [self._digest]:
             self._start()
@@ -171,6 +182,9 @@ class PageClassifier:
             apply_step(self._classifier, step, self._words[step.id] if isinstance(step, Label) else None)
             self._learned += 1
             self._digest = chain[self._learned]
+            due = self._learned % SNAPSHOT_STEPS == 0 and len(steps) - self._learned < 2 * SNAPSHOT_STEPS
+            if due and (data := self._classifier.to_bytes()):
+                self._snapshots = [*self._snapshots[-1:], (self._learned, self._digest, data)]
         return self._classifier
 
 

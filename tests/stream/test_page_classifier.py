@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import pages
-from weir_stream import PageClassifier
+from weir_stream import PageClassifier, page_classifier
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.errors import NotFound, WeirError
 from weir_stream.features.words import words_of
@@ -63,6 +63,24 @@ def test_it_gives_the_proxys_verdicts_through_relabelling_and_undo(store):
     assert model.classify(text=WOOL).label == ids[0][1]
     with pytest.raises(NotFound):
         model.undo(ids[2][1])
+
+
+@pytest.mark.parametrize("blank", [False, True])
+@pytest.mark.parametrize(("undone", "learned_again"), [(9, 1), (6, 5), (1, 9)])
+def test_an_undo_goes_on_from_a_snapshot_and_is_exact(monkeypatch, blank, undone, learned_again):
+    monkeypatch.setattr(page_classifier, "SNAPSHOT_STEPS", 4)
+    lessons = [{"text": WOOL, "label": "knitting"}, {"html": pages.CASINO, "label": "games"}] * 5
+    lessons = [each | {"url": f"https://s{n}.test/"} for n, each in enumerate(lessons)]
+    model, clean = PageClassifier(blank=blank), PageClassifier(blank=blank)
+    ids = model.learn_many(lessons)
+    model.classify(text=SCARF)
+    model.undo(ids[undone])
+    clean.learn_many(lessons[:undone] + lessons[undone + 1 :])
+    expected = clean.classify_many(PROBES)
+    applied, plain = [], page_classifier.apply_step
+    monkeypatch.setattr(page_classifier, "apply_step", lambda *given: applied.append(plain(*given)))
+    assert model.classify_many(PROBES) == expected
+    assert len(applied) == learned_again
 
 
 def test_a_saved_file_gives_the_same_verdicts_and_keeps_no_sentence_or_query(tmp_path):
