@@ -1,5 +1,6 @@
 """What each patch of mitmproxy that is there for speed saves."""
 
+import random
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from benchmarks.speed.visits import WARM_UP, replay
 from tests.support.altered import in_workers
 from tests.support.origin import CA
 
-REPLAYS = 25
+REPLAYS = 40
 IMPORT = "from weir_proxy.mitm_patches import {0}\n"
 NOT_INSTALLED = IMPORT + "{0}.install = lambda *_: None\n"
 WITHOUT = {
@@ -38,7 +39,7 @@ def _race(served, names, decrypt):
         for number, site in enumerate(served):
             if number == WARM_UP:
                 before = [_seconds(proxy) for proxy in proxies]
-            for proxy in proxies:
+            for proxy in random.Random(number).sample(proxies, len(proxies)):
                 replay(proxy, site, home / "origin.pem")
         return [_seconds(proxy) - then for proxy, then in zip(proxies, before, strict=True)]
 
