@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from functools import cache
 from itertools import batched
+from pathlib import Path
 
 import numpy as np
 
@@ -36,12 +37,14 @@ def recurring_stream(data, seed):
     return shuffled(recurring + shuffled(rest, seed)[: len(recurring)], seed)
 
 
-def variants(text, chance):
-    """Two texts that each have a random two thirds of its words, and so differ in a third of theirs."""
-    return (Page(body=" ".join(word for word in text.split() if chance.random() < 2 / 3)) for _ in range(2))
+def paraphrases():
+    """Each scored pair, both ways round."""
+    lines = Path(__file__).with_name("paraphrases.txt").read_text(encoding="utf-8").splitlines()
+    pairs = [[Page(body=text) for text in line.split(" | ")] for line in lines if line[0] != "#"][1::2]
+    return [(first, [second]) for pair in pairs for first, second in (pair, pair[::-1])]
 
 
-def halves(text, chance):
+def halves(text):
     words = text.split()
     return Page(body=" ".join(words[: len(words) // 2])), Page(body=" ".join(words[len(words) // 2 :]))
 
@@ -83,22 +86,22 @@ def on_site(data, seed, unrelated=UNRELATED):
     return mended, broken, elsewhere
 
 
-def reworded(data, seed, split):
-    """Where two texts made of one page get the same wrong topic, whether correcting one mends the other."""
-    starter, chance = data.starter(SCORED, ()), random.Random(seed)
+def other_half(data, seed):
+    """Where the halves of a page get the same wrong topic, whether correcting one mends the other."""
+    starter = data.starter(SCORED, ())
     untaught, mended = Model(starter), []
-    for page in shuffled(by_recurrence(data)[1], seed)[:700]:
-        first, second = (read(each, page.category) for each in split(page.page.body[:6000], chance))
+    for page in shuffled(by_recurrence(data)[1], seed)[:2000]:
+        first, second = (read(each, page.category) for each in halves(page.page.body[:6000]))
         if untaught.predict(first) == untaught.predict(second) != page.category:
             mended.append(Model(starter).learn(first).right(second))
     return mended
 
 
-def translated(data, seed):
+def reworded(data, seed, texts):
     """The starter is seldom wrong on these, so each English text is given another topic, at random."""
     starter, chance = data.starter(SCORED, ()), random.Random(seed)
     untaught, followed = Model(starter), []
-    for english, others in translations(data):
+    for english, others in texts:
         guess = untaught.predict(read(english, ""))
         topic = chance.choice([name for name in TOPICS if name != guess])
         model = Model(starter).learn(read(english, topic))
@@ -123,9 +126,9 @@ def topics(data, seed):
     mended, broken, elsewhere = on_site(data, seed)
     heading("After one correction of a topic", "Pages")
     row("The same mistake on the same host: mended", share(mended))
-    row("The same mistake on a variant of the page: mended", share(reworded(data, seed, variants)))
-    row("The same mistake on the other half of the page: mended", share(reworded(data, seed, halves)))
-    row("Translations that follow", share(translated(data, seed)))
+    row("The same mistake on the other half of the page: mended", share(other_half(data, seed)))
+    row("Paraphrases that follow", share(reworded(data, seed, paraphrases())))
+    row("Translations that follow", share(reworded(data, seed, translations(data))))
     row("Right pages of the same host, of another topic: broken", share(broken))
     row("Right pages of other hosts: broken", share(elsewhere))
     row("Points that other topics lose to a run of 50", f"{100 * run_of_corrections(data, seed):.1f}")
@@ -180,10 +183,13 @@ class HarmTrials:
             for other, _ in self.chance.sample(right, UNRELATED // 2):
                 if other.url.split("/")[2:3] != host:
                     yield "broken", self.stops(model, other) == raising
-            for name, split in (("variant", variants), ("half", halves)):
-                first, second = split(page.body[:6000], self.chance)
-                if self.stops(self.untaught, first) == self.stops(self.untaught, second) != raising:
-                    yield name, self.stops(self.corrected(first, label), second) == raising
+            first, second = halves(page.body[:6000])
+            if self.stops(self.untaught, first) == self.stops(self.untaught, second) != raising:
+                yield "half", self.stops(self.corrected(first, label), second) == raising
+        for first, [second] in paraphrases():
+            if self.stops(self.untaught, first) == self.stops(self.untaught, second) != raising:
+                label = self.chance.choice(HARMS) if raising else "harmless"
+                yield "paraphrase", self.stops(self.corrected(first, label), second) == raising
         if raising:
             for english, others in self.chance.sample(translations(self.data), count // 2):
                 model = self.corrected(english, self.chance.choice(HARMS))
@@ -199,8 +205,8 @@ def harms(data, seed, folds=HARM_FOLDS):
     heading("After one correction of a harm", "That was missed", "That was not there")
     for key, name in (
         ("host", "The same mistake on the same host: mended"),
-        ("variant", "The same mistake on a variant of the text: mended"),
         ("half", "The same mistake on the other half of the text: mended"),
+        ("paraphrase", "Paraphrases that follow"),
         ("translation", "Translations that follow"),
         ("host broken", "Right texts of the same host: broken"),
         ("broken", "Right texts of other hosts: broken"),

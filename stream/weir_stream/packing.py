@@ -16,7 +16,7 @@ from weir_stream.errors import WeirError
 type Arrays = Mapping[str, NDArray[Any]]
 
 
-class _Versioned(msgspec.Struct):
+class Versioned(msgspec.Struct):
     version: int
 
 
@@ -27,15 +27,15 @@ def pack(record: msgspec.Struct, arrays: Arrays) -> bytes:
 
 
 def unpack[R](data: bytes, kind: type[R], version: int, what: str) -> tuple[R, Arrays]:
-    return _opened(lambda: safetensors.numpy.load(data), kind, version, what)
+    return _opened(lambda: safetensors.numpy.load(data), kind, (version,), what)
 
 
-def read[R](path: Path, kind: type[R], version: int) -> tuple[R, Arrays]:
+def read[R](path: Path, kind: type[R], *versions: int) -> tuple[R, Arrays]:
     """The arrays are read-only views of the file, so all processes that read it share one copy in memory.
 
     The file may be replaced by a rename, but not written over.
     """
-    return _opened(lambda: _mapped(path), kind, version, str(path))
+    return _opened(lambda: _mapped(path), kind, versions, str(path))
 
 
 def _mapped(path: Path) -> dict[str, NDArray[Any]]:
@@ -53,13 +53,13 @@ def _mapped(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def _opened[R](
-    load: Callable[[], dict[str, NDArray[Any]]], kind: type[R], version: int, what: str
+    load: Callable[[], dict[str, NDArray[Any]]], kind: type[R], versions: tuple[int, ...], what: str
 ) -> tuple[R, Arrays]:
     try:
         arrays = load()
         encoded = arrays.pop("record").tobytes()
-        if (found := msgspec.msgpack.decode(encoded, type=_Versioned).version) != version:
-            raise WeirError(f"{what} is in format {found}, and this Weir reads format {version}")
+        if (found := msgspec.msgpack.decode(encoded, type=Versioned).version) not in versions:
+            raise WeirError(f"{what} is in format {found}, and this Weir reads format {max(versions)}")
         return msgspec.msgpack.decode(encoded, type=kind), arrays
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError) as error:
         raise WeirError(f"{what} is damaged: {error}") from None

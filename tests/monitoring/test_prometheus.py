@@ -108,11 +108,13 @@ def busy(weir, origin, prometheus):
     eventually(lambda: Scrape(weir)("weir_workers_serving") == 2)
 
     pots = [origin.add(f"http://pots.test/{number}", pages.pottery(number)) for number in range(3)]
-    for url in pots:
-        visit(url, 1, 200)
+    visit(pots[0], 1, 200)
     visit(casino, 1, 403)
     label(weir, casino, "gambling", "random")
     label(weir, pots[0], "pottery", "random")
+    # The k-NN now has a page to find.
+    for url in pots[1:]:
+        visit(url, 1, 200)
     label(weir, pots[1], "travel", "hotkey")
     weir.api("DELETE", f"/labels/{label(weir, pots[2], 'food', 'hotkey')}")
     prometheus.catch_up()

@@ -250,7 +250,7 @@ def _by_name(compiled: CompiledPolicy, profile: Profile, owner: str, names: Name
         if action := action_for(LIST + name, category):
             reason = f"This site is listed as {category}." if category else "This site is on a list."
             detail = f"The site is on the list “{name}”, and profile “{owner}” {DOES[action]} those."
-            found.append(Decision(action, "list", category, reason, detail))
+            found.append(Decision(action, "list", category, reason, detail, name))
     return min(found, key=lambda decision: ("allow", "block", "warn").index(decision.action), default=None)
 
 

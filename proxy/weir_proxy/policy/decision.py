@@ -14,3 +14,5 @@ class Decision(msgspec.Struct, frozen=True):
     """For the block page. A site's scripts can read it, so it holds no name or hour that an admin chose."""
     detail: str
     """For the console: which part of which profile decided."""
+    list: str = ""
+    """The name of the list, if one decided."""

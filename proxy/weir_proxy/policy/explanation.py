@@ -28,5 +28,5 @@ def with_list(verdict: Verdict, decision: Decision | None) -> Verdict:
     """Where a list decided what is done with the page, its evidence ends with that list."""
     if not (decision and decision.cause == "list" and verdict.evidence):
         return verdict
-    step = Step("list", decision.category, verdict.scores.get(decision.category, 0.0), 1.0)
+    step = Step("list", decision.category, verdict.scores.get(decision.category, 0.0), 1.0, decision.list)
     return replace(verdict, evidence=verdict.evidence.overruled(step))

@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,6 @@ class ExtraModel:
             model = OneVsRestClassifier(model)
         self._model = model
         self._categories: list[str | None] = []
-        self._pages = Counter[int]()
         _try_out(guest.river, model.clone())
 
     def scores(self, features: Features, point: Floats, categories: list[str]) -> Scores:
@@ -44,20 +42,11 @@ class ExtraModel:
                 shares[category] += share
         return np.log(list(shares.values()))
 
-    def pages(self, categories: list[str]) -> Scores:
-        """How many it has learnt of each category."""
-        pages = dict.fromkeys(categories, 0.0)
-        for number, category in enumerate(self._categories):
-            if category is not None:
-                pages[category] += self._pages[number]
-        return np.array(list(pages.values()))
-
     def learn(self, features: Features, point: Floats, category: str) -> None:
         if category not in self._categories:
             self._categories.append(category)
         number = self._categories.index(category)
         self._model.learn_one(self._flat(features, point), number)
-        self._pages[number] += 1
 
     def rename(self, old: str, new: str | None) -> None:
         self._categories = [new if category == old else category for category in self._categories]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weir_stream import limits, packing
-from weir_stream.ensemble.near_duplicates import strength
+from weir_stream.ensemble.precedents import strength
 from weir_stream.features.bag import Floats
 from weir_stream.features.features import TERMS
 from weir_stream.features.harm_features import HarmFeatures, Terms

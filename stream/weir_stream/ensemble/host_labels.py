@@ -1,6 +1,5 @@
 """The latest labels of each host. They settle its like pages, and speak for those that say little."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -8,10 +7,10 @@ import numpy as np
 
 from weir_stream import limits
 from weir_stream.ensemble.abstain import THIN
+from weir_stream.ensemble.prior import Guess
 from weir_stream.features.bag import Floats
 from weir_stream.features.features import Features
 from weir_stream.models.term_model import Scores
-from weir_stream.verdict import Neighbour
 
 # A point has length 1, and is kept in single bytes.
 _SCALE = 127
@@ -22,40 +21,44 @@ def own_say(features: Features) -> float:
     return 0.25 + max(0.0, features.substance - THIN) / 4
 
 
-class _Labelled(NamedTuple):
+class HostLabel(NamedTuple):
     category: str
-    point: bytes
     url: str
+    point: bytes
+    topic: int
+    """The starter's number for the topic that it gave the page."""
+    gap: float
+    """By how many logits it preferred that to the category."""
+
+    @classmethod
+    def of(cls, guess: Guess, category: str, url: str) -> "HostLabel":
+        point = np.rint(guess.point * _SCALE).astype(np.int8).tobytes()
+        return cls(category, url, point, guess.topic, guess.gap(category))
+
+    def similarity(self, point: Floats) -> float:
+        return float(np.frombuffer(self.point, np.int8).dot(point)) / _SCALE
 
 
 class HostLabels(msgspec.Struct):
-    labels: dict[str, list[_Labelled]] = {}
+    labels: dict[str, list[HostLabel]] = {}
+    """Latest first."""
 
-    def learn(self, host: str, category: str, point: Floats, url: str) -> None:
+    def learn(self, host: str, label: HostLabel) -> None:
         if host:
-            label = _Labelled(category, np.rint(point * _SCALE).astype(np.int8).tobytes(), url)
-            self.labels[host] = [*self.labels.pop(host, ()), label][-limits.LABELS_A_HOST :]
+            self.labels[host] = [label, *self.labels.pop(host, ())][: limits.LABELS_A_HOST]
             if len(self.labels) > limits.LABELLED_HOSTS:
                 del self.labels[next(iter(self.labels))]
 
-    def neighbours(self, host: str, point: Floats) -> list[Neighbour]:
-        """The host's labelled pages, latest first."""
-        return [
-            Neighbour(category, float(np.frombuffer(its, np.int8).dot(point)) / _SCALE, url)
-            for category, its, url in reversed(self.labels.get(host, ()))
-        ]
-
     def rename(self, old: str, new: str | None) -> None:
         """None removes the category."""
-
-        def renamed(labels: list[_Labelled]) -> Iterator[_Labelled]:
-            for label in labels:
-                if label.category != old:
-                    yield label
-                elif new is not None:
-                    yield label._replace(category=new)
-
-        self.labels = {host: list(renamed(labels)) for host, labels in self.labels.items()}
+        self.labels = {
+            host: [
+                label._replace(category=name)
+                for label in labels
+                if (name := new if label.category == old else label.category) is not None
+            ]
+            for host, labels in self.labels.items()
+        }
 
 
 def by_host(shares: Scores, on_host: list[int], own: float) -> tuple[Scores, bool]:

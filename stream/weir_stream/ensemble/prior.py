@@ -1,7 +1,5 @@
 """The first guess at a page, which the perceptron improves on: the starter's, in today's categories."""
 
-from collections.abc import Callable
-
 import msgspec
 import numpy as np
 
@@ -12,10 +10,8 @@ from weir_stream.features.features import Features
 from weir_stream.features.table import unit
 from weir_stream.models.term_model import Scores
 from weir_stream.starter.fitted import Signs
-from weir_stream.starter.starter import POINT_DIMENSIONS, Starter, View
+from weir_stream.starter.starter import LEAST_SHARE, POINT_DIMENSIONS, Starter, View
 
-# The starter rules nothing out, so that labels can always overturn it.
-_LEAST_SHARE = 5e-4
 _UNREAD_SAY = 0.2
 
 
@@ -32,10 +28,20 @@ class Guess(msgspec.Struct, frozen=True):
     scores: Scores
     """The same, once new categories have made their claims."""
     view: View
+    categories: list[str]
 
     @property
     def point(self) -> Floats:
         return self.view.point
+
+    @property
+    def topic(self) -> int:
+        """The starter's own number for its leading topic, which no renaming changes. -1 without a starter."""
+        return int(self.view.shares.argmax()) if len(self.view.shares) else -1
+
+    def gap(self, category: str) -> float:
+        """By how many logits the starter prefers another category."""
+        return float(self.by_starter.max() - self.by_starter[self.categories.index(category)])
 
 
 class Prior:
@@ -47,25 +53,24 @@ class Prior:
         self.centroids = Centroids(starter, meaning, signs)
         self._line_up()
 
-    def guess(self, features: Features, lifts: Callable[[], Scores]) -> Guess:
-        """`lifts` gives naive Bayes's evidence for each category, which only new ones need."""
+    def guess(self, features: Features) -> Guess:
         if starter := self._starter:
             view = starter.view(features)
             shares = np.dot(view.shares, self._inheritance)
         else:
             shares = np.zeros(len(self.categories))
-            view = View(shares, unit(features.vector[:POINT_DIMENSIONS]))
-        scores = np.log(shares + _LEAST_SHARE)
+            view = View(np.zeros(0), unit(features.vector[:POINT_DIMENSIONS]))
+        scores = np.log(shares + LEAST_SHARE)
         if not features.readable:
             # The few words that seem known are the same in every page of the language.
             scores *= _UNREAD_SAY
-            return Guess(scores, scores, View(view.shares, view.point * 0))
+            return Guess(scores, scores, View(view.shares, view.point * 0), self.categories)
         claimed = scores
         if self.centroids.categories and view.point.any():
-            claims = self.centroids.scores(view, lifts()[self.novel]) + (scores.max() if starter else 0)
+            claims = self.centroids.scores(features, view) + (scores.max() if starter else 0)
             claimed = scores.copy()
             claimed[self.novel] = np.logaddexp(scores[self.novel], claims)
-        return Guess(scores, claimed, view)
+        return Guess(scores, claimed, view, self.categories)
 
     def pulls(self, features: Features, category: str) -> Floats | int:
         """How far each of the page's terms speaks for the category."""
@@ -76,9 +81,9 @@ class Prior:
         self.categories.append(category)
         self._line_up()
 
-    def learn(self, view: View, category: str, url: str) -> None:
+    def learn(self, features: Features, view: View, category: str, url: str) -> None:
         """For a category that is not the starter's."""
-        self.centroids.learn(view, category, url)
+        self.centroids.learn(features, view, category, url)
         if len(self.novel) < len(self.centroids.categories):
             self._line_up()
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from weir_stream.ensemble.abstain import THIN, doubt
 from weir_stream.ensemble.centroids import Meaning
-from weir_stream.ensemble.host_labels import HostLabels, by_host, own_say
-from weir_stream.ensemble.members import LABELLED, Members, Predictions
-from weir_stream.ensemble.near_duplicates import precedent
+from weir_stream.ensemble.host_labels import HostLabel, HostLabels, by_host, own_say
+from weir_stream.ensemble.members import Members, Predictions
+from weir_stream.ensemble.precedents import Reach, nearest
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.ensemble.weighting import Ensemble
 from weir_stream.features.features import SMALL, Features
@@ -17,7 +17,7 @@ from weir_stream.starter.fitted import Fitted
 from weir_stream.starter.starter import Starter
 from weir_stream.verdict import Evidence, Neighbour, Vote
 
-_EVIDENCE_WORDS, _EVIDENCE_NEIGHBOURS = 8, 5
+_EVIDENCE_WORDS = 8
 
 
 class PageTopics(NamedTuple):
@@ -38,7 +38,7 @@ class Topics:
         self, settings: ModelSettings, starter: Starter | None, fitted: Fitted, meaning: Meaning
     ) -> None:
         # Similarities mean something only in the space that a starter lays out.
-        self._fitted = fitted if starter else None
+        self._reach = Reach(fitted, starter.arrays["usual"]) if starter else None
         self.members = Members(settings, starter, meaning, fitted.new_category)
         self.ensemble = Ensemble.of(self.members.priors)
         self.hosts = HostLabels()
@@ -51,7 +51,7 @@ class Topics:
         heard = self.members.hear(features)
         by_starter = softmax(heard.guess.by_starter)
         with_new = by_starter if heard.guess.scores is heard.guess.by_starter else softmax(heard.guess.scores)
-        online = softmax(self.ensemble.pool(heard.opinions))
+        online = softmax(self.ensemble.pool(heard.opinions)) if self.members.taught else with_new
         final, label, vouched = self._with_labels(online, features, heard)
         at = final.argmax()
         unsure = doubt(features, final.item(at), heard.taught.item(at), vouched)
@@ -62,12 +62,15 @@ class Topics:
     ) -> tuple[Scores, str, bool]:
         """Also gives the label that had most say, and whether labels vouch for the page."""
         column, url, vouched = self.categories.index, "", False
-        on_host = self.hosts.neighbours(features.host, heard.guess.point)
+        on_host = self.hosts.labels.get(features.host, [])
         if on_host and features.substance < SMALL:
             shares, vouched = by_host(shares, [column(each.category) for each in on_host], own_say(features))
             url = max(on_host, key=lambda each: shares.item(column(each.category))).url
-        anywhere = [_neighbour(*each) for each in heard.neighbours if each[2]]
-        if self._fitted and (found := precedent(anywhere, on_host, self._fitted, self.ensemble.fairness())):
+        if not (self._reach and (on_host or heard.neighbours)):
+            return shares, url, vouched
+        if found := self._reach.followed(
+            features, heard.guess, heard.neighbours, on_host, self.ensemble.fairness()
+        ):
             label, share = found
             shares = shares * (1 - share)
             shares[column(label.category)] += share
@@ -85,7 +88,7 @@ class Topics:
         else:
             self.members.add(category)
             heard = self.members.hear(features)
-        self.hosts.learn(features.host, category, heard.guess.point, url)
+        self.hosts.learn(features.host, HostLabel.of(heard.guess, category, url))
         if telling:
             # Only the starter's categories are held in check by corrections to the others.
             known = category in self.members.prior.heirs
@@ -102,7 +105,7 @@ class Topics:
     def made_from(self, category: str, heard: Predictions) -> str:
         """The address of the nearest labelled page of a new category, or else of its first."""
         centroids = self.members.prior.centroids
-        near = (_neighbour(*each).url for each in heard.neighbours if each[0] == category and each[2])
+        near = (page.url for page, _ in heard.neighbours if page.category == category)
         return next(near, dict(zip(centroids.categories, centroids.urls, strict=True)).get(category, ""))
 
     def evidence(self, features: Features, heard: Predictions, category: str) -> Evidence:
@@ -115,9 +118,7 @@ class Topics:
                 for name, row, weight in members
             ],
             words=[features.bag.word(place) for place in telling if pulls[place] > 0.1 * pulls.max()],
-            neighbours=[_neighbour(*each) for each in heard.neighbours[:_EVIDENCE_NEIGHBOURS]],
+            neighbours=nearest(
+                Neighbour(page.category, similarity, page.url) for page, similarity in heard.neighbours
+            ),
         )
-
-
-def _neighbour(category: str, similarity: float, tag: str) -> Neighbour:
-    return Neighbour(category, similarity, tag.removeprefix(LABELLED))

@@ -65,20 +65,25 @@ class NaiveBayes(TermModel):
         self._state["totals"][column] += values.sum()
         self._state["examples"][column] += 1
 
-    def term_shares(self) -> Values:
-        """Each row's share of all that has been counted."""
-        overall: Values = self._state["counts"].sum(1) + self.alpha
-        return overall / overall.sum()
+    @property
+    def examples(self) -> Values:
+        """How many it has learnt of each class."""
+        return self._state["examples"]
 
-    def lifts(self, rows: Rows, values: Values, usual: Values) -> Scores:
-        """For each class, the log of how much likelier the terms are in it than at their `usual` shares.
+    def term_counts(self) -> Values:
+        """Each row's count in all classes."""
+        return np.asarray(self._state["counts"].sum(1))
 
-        Here the `background` words have those shares, so there must be some.
+    def information(self, rows: Rows, doubt: float) -> Values:
+        """What each row tells of the class: the divergence of its counts from the classes' sizes, in nats.
+
+        Each row also gets `doubt` imagined counts, spread as those sizes are, so a rare one tells little.
         """
-        gains = np.log1p(self._state["counts"].take(rows, 0) / (usual.take(rows) * self.background)[:, None])
-        return np.asarray(
-            np.dot(values, gains) - values.sum() * np.log1p(self._state["totals"] / self.background)
-        )
+        sizes = self._state["totals"] + 1
+        shares = (sizes / sizes.sum()).astype(self.dtype)
+        counts = self._state["counts"].take(rows, 0) + doubt * shares
+        counts /= counts.dot(np.ones_like(shares))[:, None]
+        return np.asarray(np.vecdot(counts, np.log(counts / shares)))
 
     def scores(self, rows: Rows, values: Values) -> Scores:
         counts, totals = self._state["counts"].take(rows, 0), self._state["totals"]

@@ -9,9 +9,10 @@ from weir_stream import packing
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.errors import WeirError
 from weir_stream.features.table import TokenTable
-from weir_stream.starter.fitted import Fitted
+from weir_stream.starter.fitted import FITTED_FORMAT, Fitted
 from weir_stream.starter.harm_model import HARM_FORMAT, HarmCard, HarmModel
 from weir_stream.starter.starter import FORMAT, Card, Starter
+from weir_stream.starter.upgrade import OLDEST_FORMAT, upgraded
 
 SHIPPED = Path(__file__).parent
 STARTER_FILE, TABLE_FILE = "starter.safetensors", "table.safetensors"
@@ -50,8 +51,11 @@ def fitted_file(settings: ModelSettings) -> Path:
 
 
 def load_fitted(settings: ModelSettings) -> Fitted:
+    """Values of an earlier format weigh other signs, so the shipped ones take their place."""
     path = fitted_file(settings)
     try:
+        if msgspec.json.decode(path.read_bytes(), type=packing.Versioned).version < FITTED_FORMAT:
+            path = SHIPPED / FITTED_FILE
         return msgspec.json.decode(path.read_bytes(), type=Fitted)
     except msgspec.DecodeError as error:
         raise WeirError(f"{path} is damaged ({error}): build the starter again with `weir starter`") from None
@@ -78,7 +82,8 @@ def load_table(settings: ModelSettings) -> TokenTable:
 
 @lru_cache(maxsize=2)
 def _starter_at(path: Path, changed: int) -> Starter:
-    return Starter(*packing.read(path, Card, FORMAT))
+    card, arrays = packing.read(path, Card, OLDEST_FORMAT, FORMAT)
+    return Starter(card, upgraded(card, arrays))
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,6 @@
 """The starter's batch-trained models, and what they make of a page."""
 
 import math
-from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -15,19 +14,23 @@ from weir_stream.features.options import TextOptions
 from weir_stream.features.table import unit
 from weir_stream.models.term_model import Scores, softmax
 
-FORMAT = 2
+FORMAT = 3
 # The most groups of telling words.
 GROUPS = 24
-# A page's point is this many numbers from its vector, then the roots of its probabilities at this weight.
-POINT_DIMENSIONS, _SHARES_IN_POINT = 110, 0.5
+# A page's point is this many numbers, made from its vector.
+POINT_DIMENSIONS = 110
+# The starter rules nothing out, so that labels can always overturn it.
+LEAST_SHARE = 5e-4
 # The topic models' logits are added with these weights, which also calibrate them: on an inner page, and on a
 # front page.
-_TERMS_SAY, _NETWORK_SAY = (0.85, 1.3), (0.62, 0.5)
+_TERMS_SAY, _NETWORK_SAY = (0.8, 1.22), (0.58, 0.47)
 # At this much substance, the evidence of a topic counts for 70%.
 _FEW = 6.0
 # A page that says more than this is never routine.
 _ROUTINE_SUBSTANCE = 45.0
-_NEAR_WORDS, _NEAR_CLUSTERS = 100, 10
+_NEAR_WORDS = 100
+# Added to each term's count, so that none is impossible.
+_UNSEEN = 0.5
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,8 +67,12 @@ def routine_signs(features: Features) -> Floats:
     return np.append(features.vector, np.float32(share))
 
 
+def term_shares(counts: Floats) -> Floats:
+    return np.asarray((counts + _UNSEEN) / (counts + _UNSEEN).sum(), np.float32)
+
+
 class Starter:
-    """Read-only. The online models start from it, and keep what they learn apart."""
+    """Read-only. The online models stand on it, and keep what they learn apart."""
 
     def __init__(self, card: Card, arrays: packing.Arrays) -> None:
         self.card, self.arrays = card, arrays
@@ -78,11 +85,6 @@ class Starter:
             for front in (0, 1)
         ]
 
-    @cached_property
-    def _prototypes(self) -> Floats:
-        points: Floats = packing.part("knn", self.arrays)["points"]
-        return points.reshape(-1, POINT_DIMENSIONS + len(self.card.categories))
-
     def view(self, features: Features) -> View:
         arrays, front = self.arrays, features.front
         rows = self._terms[int(front)].take(features.terms, 0, mode="clip")
@@ -94,9 +96,7 @@ class Starter:
         by_vector = np.dot(arrays["output"], np.maximum(layer[:-POINT_DIMENSIONS], 0))
         logits = _TERMS_SAY[front] * by_terms + _NETWORK_SAY[front] * by_vector + self._biases[front]
         shares = softmax(logits.astype(np.float64) * features.sufficiency(_FEW))
-        roots = (_SHARES_IN_POINT * np.sqrt(shares)).astype(np.float32)
-        point = np.concatenate([unit(layer[-POINT_DIMENSIONS:]), roots])
-        return View(shares, unit(point) * features.vector.any())
+        return View(shares, unit(layer[-POINT_DIMENSIONS:]) * features.vector.any())
 
     def is_routine(self, features: Features) -> bool:
         """Whether it is a sign-in form, a bot check, an error or the like, and no more."""
@@ -106,7 +106,7 @@ class Starter:
         )
 
     def place(self, vector: Floats) -> Floats:
-        """The first part of the point of a page with this vector."""
+        """The point of a page with this vector."""
         axes = self.arrays["hidden"][-POINT_DIMENSIONS:, :-GROUPS]
         placed: Floats = unit(np.dot(axes, vector) + self.arrays["hidden_biases"][-POINT_DIMENSIONS:])
         return placed * vector.any()
@@ -115,13 +115,18 @@ class Starter:
         """The mean place of the common words that are nearest to a point."""
         # Whole numbers, whose sums are the same in any order and so on every worker.
         words = self.arrays["words"].astype(np.float32)
-        nearness = np.dot(words, np.rint(point[:POINT_DIMENSIONS] * 127))
+        nearness = np.dot(words, np.rint(point * 127))
         return unit(words[nearness >= np.partition(nearness, -_NEAR_WORDS)[-_NEAR_WORDS]].sum(0))
 
-    def density(self, point: Floats) -> float:
-        """The page's mean similarity to the nearest clusters of the starter's pages."""
-        nearest = np.sort(np.dot(self._prototypes, point))[-_NEAR_CLUSTERS:]
-        return float(nearest.sum()) / _NEAR_CLUSTERS
+    def typicality(self, view: View) -> float:
+        """The page's similarity to the mean page of its own topic."""
+        return float(self.arrays["topic_centres"].dot(view.point).dot(view.shares))
+
+    def familiarity(self, features: Features, view: View) -> float:
+        """How far the page's terms speak for its topic. A page of an unknown kind leads only by default."""
+        rows = self._terms[1].take(features.terms, 0, mode="clip")
+        scale = reach(features, self._terms.shape[1] - 1) * features.sufficiency(_FEW)
+        return float(features.weights.dot(rows).dot(view.shares)) * scale
 
     def pulls(self, features: Features, column: int) -> Floats:
         """How far each of the page's terms speaks for a category."""

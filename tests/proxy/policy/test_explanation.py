@@ -1,7 +1,7 @@
 """What decided, as the policy tells it."""
 
 from weir_proxy.policy.decision import Decision
-from weir_proxy.policy.explanation import with_list
+from weir_proxy.policy.explanation import in_words, with_list
 from weir_stream.verdict import Evidence, Step, Verdict
 
 STARTER = Step("starter", "games", 0.0, 0.75)
@@ -14,9 +14,10 @@ VERDICT = Verdict(
 
 
 def test_a_list_that_decided_ends_the_evidence():
-    evidence = with_list(VERDICT, Decision("block", "list", "gambling", "", "")).evidence
+    evidence = with_list(VERDICT, Decision("block", "list", "gambling", "", "", "casinos")).evidence
     assert evidence.steps == [STARTER, evidence.decided_by]
-    assert evidence.decided_by == Step("list", "gambling", 0.25, 1.0)
+    assert evidence.decided_by == Step("list", "gambling", 0.25, 1.0, "casinos")
+    assert in_words(evidence.decided_by) == "a list (casinos)"
 
 
 def test_another_decision_leaves_the_evidence_alone():

@@ -4,6 +4,7 @@ import pytest
 
 from tests.stream.ensemble.test_classifier import SETTINGS, page, teach
 from weir_stream.ensemble.classifier import Classifier
+from weir_stream.ensemble.precedents import Precedent
 from weir_stream.features.words import words_of
 from weir_stream.page.page import Page
 
@@ -109,3 +110,41 @@ def test_a_pages_own_rating_and_its_own_label_are_named():
     settled = rated.settled("games", "7", CHESS.url).evidence
     assert (settled.decided_by.name, settled.decided_by.after) == (CHESS.url, 1.0)
     assert settled.steps == [*rated.evidence.steps, settled.decided_by]
+
+
+def test_no_neighbour_is_sought_until_there_is_a_label():
+    classifier = Classifier.starter(SETTINGS)
+    untaught = classifier.verdict(page("baking", 0), explain=True)
+    assert [vote.model for vote in untaught.evidence.votes] == ["perceptron", "naive_bayes", "knn"]
+    taught = teach(classifier, "bees", "travel", range(7)).verdict(page("baking", 0), explain=True)
+    assert (untaught.neighbours_used, taught.neighbours_used, taught.stopped_by) == (0, 5, "simple")
+
+
+def test_rare_words_in_common_carry_a_correction_to_the_rest_of_a_story(monkeypatch):
+    start = Page(
+        body="The lighthouse keeper Morgan rowed to Anglesey with a cargo of rhubarb, a harmonium and his "
+        "parrot. Waves broke over the boat, and the tide carried it past the rocks into the harbour."
+    )
+    rest = Page(
+        body="Back in Anglesey, Morgan baked the rhubarb in a pie. The harmonium stood in the kitchen, "
+        "where the parrot sang to its keeper over supper, and guests came to the lighthouse for tea."
+    )
+    assert corrected(start, "health").verdict(rest).category == "health"
+    monkeypatch.setattr(Precedent, "lift", lambda *_: 0.0)
+    assert corrected(start, "health").verdict(rest).category != "health"
+
+
+def test_a_sites_menus_do_not_carry_a_correction_to_its_other_subjects():
+    menus = "Zephyr gazette almanac parish noticeboard obituaries horoscope crossword classifieds archive"
+    chess, bread = (
+        Page(url=f"https://club.test/a/{name}", body=body, links=menus)
+        for name, body in (("one", CHESS.body), ("two", page("baking", 1).body))
+    )
+    assert corrected(chess, "travel").verdict(bread).category == "food"
+
+
+def test_later_labels_do_not_shorten_the_reach_of_an_earlier_one():
+    classifier = corrected(CHESS, "travel")
+    for seed in range(100):
+        teach(classifier, "baking", ["science", "sports", "news", "health"][seed % 4], [seed])
+    assert classifier.verdict(Page(body=LIKE_CHESS["paraphrase"])).category == "travel"

@@ -36,6 +36,15 @@ def test_naive_bayes_agrees_with_rivers_on_terms_that_it_has_seen():
         theirs.learn_one(terms, label)
 
 
+def test_a_term_tells_more_the_more_often_it_is_in_one_class_alone():
+    model = NaiveBayes(n_features=5)
+    model.learn_rows(np.array([0, 1, 2]), np.array([50.0, 49.0, 1.0]), "a")
+    model.learn_rows(np.array([0, 3]), np.array([50.0, 50.0]), "b")
+    common, often, once, _, unseen = model.information(np.arange(5), doubt=5)
+    assert (common, unseen) == pytest.approx((0, 0))
+    assert 0 < once < often / 10 and often < np.log(2)
+
+
 def test_the_classic_perceptron_agrees_with_rivers():
     # Two columns that each move by half make one that moves by 1, and a constant feature is the intercept.
     ours, theirs = Perceptron(margin=0, soft=False, rate=0.5, damping=0), linear_model.Perceptron()

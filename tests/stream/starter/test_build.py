@@ -15,8 +15,12 @@ from weir_stream.ensemble.classifier import Classifier
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.errors import WeirError
 from weir_stream.features.bag import Bag
+from weir_stream.features.features import TERMS
 from weir_stream.features.options import TextOptions
 from weir_stream.features.table import TokenTable
+from weir_stream.features.words import words_of
+from weir_stream.models.knn import DynamicKNNClassifier
+from weir_stream.models.naive_bayes import NaiveBayes
 from weir_stream.page.page import Page
 from weir_stream.starter.build import training
 from weir_stream.starter.build.combinations import combinations
@@ -24,7 +28,7 @@ from weir_stream.starter.build.harm_sources import harm_examples
 from weir_stream.starter.build.pipeline import build
 from weir_stream.starter.build.sources import Lesson, examples, read_lessons
 from weir_stream.starter.build.token_table import build_table
-from weir_stream.starter.files import STARTER_FILE, files_of, load_table
+from weir_stream.starter.files import FITTED_FILE, STARTER_FILE, files_of, load_starter, load_table
 from weir_stream.verdict import HARMS
 
 
@@ -53,6 +57,33 @@ def test_a_starter_from_ones_own_pages_follows_the_options_and_still_blocks(tmp_
     assert files_of(settings)[1].parent == tmp_path / "built"
 
 
+def in_format_2(built):
+    """With a naive Bayes and a k-NN in place of their sums."""
+    topics, arrays = built.card.categories, dict(built.arrays)
+    bayes, knn = NaiveBayes(n_features=TERMS, dtype="float32"), DynamicKNNClassifier(dtype="float32")
+    bayes.add_classes(topics)
+    usual = arrays.pop("usual")
+    bayes.learn_rows(np.arange(len(usual)), usual * 1e9, topics[0])
+    # The first topic had too few pages for a cluster.
+    for topic, centre in list(zip(topics, arrays.pop("topic_centres"), strict=True))[:0:-1]:
+        knn.learn_vector(np.pad(centre, (0, len(topics))), topic, lasting=True)
+    return arrays | packing.within("bayes", bayes.to_arrays()) | packing.within("knn", knn.to_arrays())
+
+
+def test_a_starter_of_format_2_opens_and_learns_as_the_shipped_one_does(tmp_path):
+    shipped = load_starter(ModelSettings())
+    card = msgspec.structs.replace(shipped.card, version=2)
+    (tmp_path / STARTER_FILE).write_bytes(packing.pack(card, in_format_2(shipped)))
+    (tmp_path / FITTED_FILE).write_text('{"version": 1, "new_category": {"density": -4.75}, "alike": 0.736}')
+    settings = ModelSettings(starter=str(tmp_path))
+    opened = load_starter(settings).arrays
+    assert opened["usual"] == pytest.approx(shipped.arrays["usual"], rel=0.01)
+    assert opened["topic_centres"][1:] == pytest.approx(shipped.arrays["topic_centres"][1:], abs=1e-5)
+    classifier = Classifier.starter(settings)
+    classifier.learn(words_of(Page(body="knitting yarn wool needles crochet")), "crafts")
+    assert classifier.verdict(Page(body="How to knit a scarf from soft merino wool")).category == "crafts"
+
+
 def test_a_starter_with_harms_among_its_topics_still_opens(tmp_path, monkeypatch):
     """As `weir starter` once wrote them: adult and gambling first, and one more column of term weights."""
     monkeypatch.setattr(training, "HARMS", ())
@@ -61,11 +92,13 @@ def test_a_starter_with_harms_among_its_topics_still_opens(tmp_path, monkeypatch
     real = [Lesson(each.page, each.categories, "mine") for each in written]
     built = training.train_starter(real, written[::5], load_table(ModelSettings()), TextOptions())
     arrays = {
-        **built.arrays,
+        **in_format_2(built),
         "terms": np.pad(built.arrays["terms"], ((0, 0), (0, 0), (0, 1))),
         "term_biases": np.pad(built.arrays["term_biases"], ((0, 0), (0, 1))),
     }
-    (tmp_path / STARTER_FILE).write_bytes(packing.pack(msgspec.structs.replace(built.card, harms=2), arrays))
+    (tmp_path / STARTER_FILE).write_bytes(
+        packing.pack(msgspec.structs.replace(built.card, harms=2, version=2), arrays)
+    )
     settings = ModelSettings(starter=str(tmp_path))
     classifier = Classifier.from_bytes(Classifier.starter(settings).to_bytes(), settings)
     verdict = classifier.verdict(Page(body="Casino slots, roulette and poker. Bet now for a bonus."))

@@ -122,7 +122,6 @@ def test_a_verdict_carries_its_evidence():
     assert {vote.category for vote in verdict.evidence.votes} == {"gambling"}
     assert sum(vote.weight for vote in verdict.evidence.votes) == pytest.approx(1)
     assert set(verdict.evidence.words[:3]) == {"roulette", "blackjack", "jackpot"}
-    assert verdict.neighbours_used >= 5
 
 
 def test_the_starter_is_within_its_size():

@@ -17,9 +17,9 @@ function evidence({ decided_by, steps, words, neighbours }) {
   const address = (url) => hostAndPath(url).join("") || url;
   const step = ({ source, category, after, name }) => [SOURCES[source], h("span.clip",
     source === "list" ? h("bdi", category || "listed") : [percent(after), category !== decided_by.category && [", behind ", h("bdi", category)]],
-    name && h("bdi.muted", { title: name }, ` ${address(name)}`),
+    name && h("bdi.muted", { title: name }, ` ${source === "list" ? name : address(name)}`),
   )];
-  const near = ({ category, url }) => h("span.clip", h("bdi", category), h("span.muted", ` ${address(url) || "(built in)"}`));
+  const near = ({ category, url }) => h("span.clip", h("bdi", category), h("span.muted", ` ${address(url) || "(no address)"}`));
   const telling = decided_by?.source === "list" ? [] : words;
   return h("details.small",
     h("summary", "Why", telling.map((word, n) => [n > 0 ? ", " : ": ", h("bdi", word)])),

@@ -25,6 +25,7 @@ from weir_stream.starter.files import (
     TABLE_FILE,
     TableCard,
     files_of,
+    load_fitted,
     load_table,
 )
 from weir_stream.starter.host_model import HOSTS_FILE
@@ -48,7 +49,9 @@ def build(corpus: Path, folder: Path, options: TextOptions, with_table: bool) ->
         table, files[TABLE_FILE] = load_table(settings), files_of(settings)[1].read_bytes()
     starter = train_starter(pages, list(examples()), table, options)
     files[STARTER_FILE] = starter.to_bytes()
-    if fitted := episodes.fit(pages, table, partial(episodes.starter_without, pages, table, options)):
+    if fitted := episodes.fit(
+        pages, table, partial(episodes.starter_without, pages, table, options), load_fitted(ModelSettings())
+    ):
         files[FITTED_FILE] = msgspec.json.format(msgspec.json.encode(fitted)) + b"\n"
     if (corpus / HARM_TEXTS).exists():
         texts = (text for text in read_harm_texts(corpus / HARM_TEXTS) if not text.held_out)

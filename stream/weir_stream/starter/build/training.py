@@ -9,21 +9,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tqdm import tqdm
 
-from weir_stream import packing
-from weir_stream.ensemble.members import new_bayes
 from weir_stream.features.bag import Floats
 from weir_stream.features.features import TERMS, Features, Featuriser
 from weir_stream.features.lexicon import Lexicon
 from weir_stream.features.options import TextOptions
-from weir_stream.features.table import TokenTable
+from weir_stream.features.table import TokenTable, unit
 from weir_stream.features.words import words_of
-from weir_stream.models.knn import DynamicKNNClassifier
 from weir_stream.starter.build import fitting, projection
 from weir_stream.starter.build.augmentation import variants
 from weir_stream.starter.build.keywords import term_groups
 from weir_stream.starter.build.routine import fit_routine
 from weir_stream.starter.build.sources import EXAMPLES, TOPICS, Lesson
-from weir_stream.starter.starter import GROUPS, Card, Starter, reach, sketch
+from weir_stream.starter.starter import GROUPS, Card, Starter, reach, sketch, term_shares
 from weir_stream.verdict import HARMS
 
 # Penalties and steps. Front pages are few, so their model is held closer to 0.
@@ -35,6 +32,8 @@ _INPUT_SCALE = 8
 # weigh so many times more.
 _MOST_AMONG_INNER, _FRONT_BOOSTS = 5.0, (3.0, 2.0)
 _EXAMPLES_WEIGHT = 1.5
+# The examples are shorter and cleaner than real pages, so they say little of how pages differ.
+_WRITTEN_IN_LAYOUT = 0.3
 # A page that is labelled as a harm has one of these topics, and teaches with this much of its weight.
 _TOPICS_OF_HARMS = {
     "adult": ("entertainment", "social", "shopping", "lifestyle"),
@@ -79,22 +78,34 @@ def train_starter(
         sketches * _INPUT_SCALE, weights, len(categories), fitting.one_of(allowed), _NETWORK, seed
     )
     vectors = sketches[:, :-GROUPS]
-    members = (allowed & (allowed.sum(1) == 1)[:, None] & vectors.any(1)[:, None]).T
-    axes = projection.whitening(vectors, members)
+    single = (allowed.sum(1) == 1) & vectors.any(1)
+    # A source's own labels are finer than the categories.
+    kinds = np.array([f"{lesson.source} {lesson.label or lesson.categories}" for lesson in lessons])
+    # Front pages weigh most, and so do their menus and notices, which are the same on any subject.
+    says = np.where(written, _WRITTEN_IN_LAYOUT, weights) * vectors.any(1)
+    axes = projection.whitening(vectors, np.unique(kinds)[:, None] == kinds, says)
+    middle = np.average(vectors, 0, says).astype(np.float32)
+    points = np.array([unit(point) for point in (vectors - middle) @ axes])
+    counted = [page for page, wanted in zip(features, single, strict=True) if wanted]
+    counts = np.bincount(
+        np.concatenate([page.terms for page in counted]),
+        np.concatenate([page.counts for page in counted]),
+        TERMS,
+    )
     arrays: dict[str, NDArray[Any]] = {
         "terms": np.array([rows for rows, _ in topics], np.float16),
         "term_biases": np.array([biases for _, biases in topics]),
         "hidden": np.vstack([hidden.T * _INPUT_SCALE, np.pad(axes.T, ((0, 0), (0, GROUPS)))]).copy("C"),
-        "hidden_biases": np.concatenate([hidden_biases, -vectors.mean(0) @ axes]),
+        "hidden_biases": np.concatenate([hidden_biases, -middle @ axes]),
         "output": output.T.copy(),
         "output_biases": output_biases,
         "groups": groups,
         "words": projection.word_places(table, axes),
         "routine": fit_routine([*pages, *examples], featurise, seed),
+        "topic_centres": np.array([unit((says * single * rows) @ points) for rows in allowed.T], np.float32),
+        "usual": term_shares(counts[:columns].astype(np.float32)),
     }
-    points = np.array([view.point for view in map(Starter(card, arrays).view, features)])
-    online = _online_models(dict(zip(categories, members, strict=True)), features, points, columns, seed)
-    return Starter(card, {**arrays, **online})
+    return Starter(card, arrays)
 
 
 def _as_topics(lesson: Lesson) -> Lesson:
@@ -133,20 +144,3 @@ def _topic_models(
         fitting.linear(terms, allowed.shape[1], fitting.softmax_loss(allowed, each), *fit)
         for each, fit in fits
     ]
-
-
-def _online_models(
-    members: dict[str, NDArray[np.bool]],
-    features: Sequence[Features],
-    points: Floats,
-    columns: int,
-    seed: int,
-) -> packing.Arrays:
-    bayes, knn = new_bayes(), DynamicKNNClassifier(dtype="float32")
-    bayes.add_classes(list(members))
-    for category, rows in members.items():
-        for page in (features[row] for row in np.flatnonzero(rows).tolist()):
-            bayes.learn_rows(page.terms[page.terms < columns], page.counts[page.terms < columns], category)
-        for prototype in projection.prototypes(points[rows], seed):
-            knn.learn_vector(prototype, category, lasting=True)
-    return {**packing.within("bayes", bayes.to_arrays()), **packing.within("knn", knn.to_arrays())}
