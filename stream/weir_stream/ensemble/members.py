@@ -77,7 +77,7 @@ class Members:
     @property
     def taught(self) -> bool:
         """Until then, every member says what the starter says."""
-        return bool(self._bayes.examples.any())
+        return bool(np.count_nonzero(self._bayes.examples))
 
     def hear(self, features: Features, alone: bool = False) -> Predictions:
         """`alone`: each member says what it has itself learnt, however little that is."""

@@ -22,8 +22,10 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 def softmax(scores: Scores) -> Scores:
-    powers: Scores = np.exp(scores - scores.max())
-    return powers / powers.sum()
+    # On a few values, `max` and `sum` spend most of their time in Python.
+    powers: Scores = np.exp(scores - scores.item(scores.argmax()))
+    powers /= np.add.reduce(powers, None)
+    return powers
 
 
 class TermModel(BatchClassifier):

@@ -96,7 +96,7 @@ class Starter:
         by_vector = np.dot(arrays["output"], np.maximum(layer[:-POINT_DIMENSIONS], 0))
         logits = _TERMS_SAY[front] * by_terms + _NETWORK_SAY[front] * by_vector + self._biases[front]
         shares = softmax(logits.astype(np.float64) * features.sufficiency(_FEW))
-        return View(shares, unit(layer[-POINT_DIMENSIONS:]) * features.vector.any())
+        return View(shares, unit(layer[-POINT_DIMENSIONS:]) * (np.count_nonzero(features.vector) > 0))
 
     def is_routine(self, features: Features) -> bool:
         """Whether it is a sign-in form, a bot check, an error or the like, and no more."""
