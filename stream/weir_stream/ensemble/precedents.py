@@ -23,13 +23,13 @@ from weir_stream.verdict import Neighbour
 _NEAR_COPY = 0.95
 # The more labels there are, the likelier one is like a page by chance. So a label must be this much more
 # similar for each doubling of those that came before it. Earlier ones keep their reach.
-_CROWDING = 0.02
+_CROWDING = 0.025
 # A label's share of the verdict rises from a quarter to three quarters over about twice this much similarity.
 _SOFTNESS = 0.02
 _STRONGEST = 0.97
 # The similarity lost for each logit by which the starter is surer, than it was of the labelled page, that
 # the label's category is wrong.
-SURER = 0.1
+SURER = 0.05
 # Naive Bayes takes a page's words to be the labelled page's, mixed with this many times as many usual ones.
 _USUAL = 10
 # Added to the length of each text, so that a word or two in common prove nothing.

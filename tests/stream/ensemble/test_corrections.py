@@ -48,7 +48,7 @@ def test_a_correction_carries_to_the_same_text_in_other_words(kind, category):
 def test_a_correction_reaches_further_on_its_host_but_not_to_its_other_subjects(category):
     classifier = corrected(CHESS, category)
     here, elsewhere = (
-        classifier.verdict(Page(url=f"https://{host}.test/news/spring", body=BOARD_GAMES), explain=True)
+        classifier.verdict(Page(url=f"https://{host}.test/a/b", body=BOARD_GAMES), explain=True)
         for host in ("club", "other")
     )
     assert here.category == category != elsewhere.category

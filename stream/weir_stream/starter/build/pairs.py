@@ -15,7 +15,7 @@ from weir_stream.starter.build.sources import Lesson
 from weir_stream.starter.starter import LEAST_SHARE, Starter
 
 # The share of rightly judged pages of other topics that a correction may take: elsewhere, and on its host.
-_BROKEN, _BROKEN_ON_HOST = 0.00015, 0.06
+_BROKEN, _BROKEN_ON_HOST = 0.0003, 0.06
 # With fewer hosts than this that have such pages, the shipped bar is the better guess.
 _HOSTS = 30
 
