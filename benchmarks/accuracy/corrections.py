@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.accuracy.data import HARM_FOLDS, SCORED, SETTINGS, part, shuffled
 from benchmarks.accuracy.figures import heading, row, share
 from benchmarks.accuracy.topic_models import Model, pages, read
+from weir_stream.address import host_of
 from weir_stream.ensemble.classifier import Classifier
 from weir_stream.features.words import words_of
 from weir_stream.page.page import Page
@@ -151,7 +152,9 @@ class HarmTrials:
             for each in texts
             if each.label in (*HARMS, "harmless") or each.label.startswith("about-")
         ]
-        real = shuffled((each for each in data.lessons if part(each.url) in fold and each.weight), seed)
+        real = self.real = shuffled(
+            (each for each in data.lessons if part(each.url) in fold and each.weight), seed
+        )
         self.cases += [(each.page, each.categories[0]) for each in real[:1000]]
         self.taken = [self.stops(self.untaught, page) for page, _ in self.cases]
 
@@ -164,7 +167,20 @@ class HarmTrials:
         classifier.learn(words_of(page), label if label in HARMS else "education")
         return classifier
 
-    def results(self, raising, count=50):
+    def other_subjects(self, count):
+        """No host has both harmful and harmless pages, so one of its pages is given a harm at random."""
+        hosts = {}
+        for each in self.real:
+            if each.page.url and len(each.categories) == 1 and each.categories[0] in TOPICS:
+                hosts.setdefault(host_of(each.url), []).append(each)
+        mixed = [some for some in hosts.values() if len({each.categories for each in some}) > 1]
+        for first, *others in mixed[:count]:
+            model = self.corrected(first.page, self.chance.choice(HARMS))
+            for other in [each for each in others if each.categories != first.categories][:6]:
+                if not self.stops(self.untaught, other.page):
+                    yield self.stops(model, other.page)
+
+    def results(self, raising, count=100):
         """Yields the name of a measure, and one outcome of it."""
         said = [
             (page, label)
@@ -191,6 +207,7 @@ class HarmTrials:
                 label = self.chance.choice(HARMS) if raising else "harmless"
                 yield "paraphrase", self.stops(self.corrected(first, label), second) == raising
         if raising:
+            yield from (("host broken", each) for each in self.other_subjects(count))
             for english, others in self.chance.sample(translations(self.data), count // 2):
                 model = self.corrected(english, self.chance.choice(HARMS))
                 yield from (("translation", self.stops(model, each)) for each in others)
@@ -208,7 +225,7 @@ def harms(data, seed, folds=HARM_FOLDS):
         ("half", "The same mistake on the other half of the text: mended"),
         ("paraphrase", "Paraphrases that follow"),
         ("translation", "Translations that follow"),
-        ("host broken", "Right texts of the same host: broken"),
+        ("host broken", "Right pages of the same host, of another topic: broken"),
         ("broken", "Right texts of other hosts: broken"),
     ):
         row(name, *(share(outcomes[key, side]) if (key, side) in outcomes else "" for side in (True, False)))

@@ -26,13 +26,13 @@ from weir_stream.features.lexicon import Derived, Lexicon
 from weir_stream.features.words import Words
 from weir_stream.models.term_model import Scores, softmax
 from weir_stream.page.page import Page
-from weir_stream.starter.files import load_fitted, load_harm_model, load_starter, load_table
+from weir_stream.starter.files import load_fitted, load_harm_model, load_harm_reach, load_starter, load_table
 from weir_stream.starter.harm_model import HarmModel
 from weir_stream.starter.host_model import load_host_model
 from weir_stream.starter.starter import Starter
 from weir_stream.verdict import HARMS, SURE_HARM, Evidence, Source, Verdict
 
-_FORMAT = 3
+_FORMAT = 4
 # A starter that was built before harms had models of their own has them among its topics. They go to these.
 _TOPICS_OF_HARMS = {"adult": "entertainment", "gambling": "games"}
 # The most that an unsure share of a category can say for the harm of its name.
@@ -80,7 +80,11 @@ class Classifier:
             load_fitted(settings),
             lambda name: featurise(Page(title=name, body=name)).vector,
         )
-        self._harms = Harms(harms or load_harm_model(settings), settings.window) if starter else None
+        self._harms = (
+            Harms(harms or load_harm_model(settings), load_harm_reach(settings), settings.window)
+            if starter
+            else None
+        )
         self._host_model = load_host_model(settings)
         for harm in starter.card.categories[: starter.card.harms] if starter else ():
             self._topics.members.rename(harm, _TOPICS_OF_HARMS[harm])

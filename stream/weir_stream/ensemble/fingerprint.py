@@ -12,7 +12,7 @@ import msgspec
 
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.features.options import TextOptions
-from weir_stream.starter.files import files_of, fitted_file, harm_files, load_starter
+from weir_stream.starter.files import HARM_REACH_FILE, files_of, fitted_file, harm_files, load_starter
 from weir_stream.starter.host_model import hosts_file
 
 _PACKAGE = Path(__file__).parents[1]
@@ -34,7 +34,7 @@ def fingerprint(settings: ModelSettings) -> str:
         msgspec.json.encode([learning, sys.version_info[:2], _libraries()], order="sorted")
     )
     starter = (*files_of(settings), harm_files(settings)[0], hosts_file(settings), fitted_file(settings))
-    for path in (*starter, *_package_files()):
+    for path in (*starter, fitted_file(settings, HARM_REACH_FILE), *_package_files()):
         digest.update(_digest(path, path.stat().st_mtime_ns))
     return digest.hexdigest()[:16]
 

@@ -43,6 +43,10 @@ def strength(margin: Scores | float) -> Scores:
     return np.asarray(_STRONGEST * (0.5 + 0.5 * np.tanh(margin / _SOFTNESS / 2)))
 
 
+def crowding(earlier: int) -> float:
+    return _CROWDING * math.log2(1 + earlier)
+
+
 def nearest(labels: Iterable[Neighbour]) -> list[Neighbour]:
     """Those for the evidence."""
     like = (label for label in labels if label.similarity > _WORTH_SHOWING)
@@ -175,5 +179,5 @@ class Reach:
                 Neighbour(page.category, similarity, page.url),
                 float(with_lift(similarity, lift)),
                 page.gap,
-                bar + _CROWDING * math.log2(1 + page.earlier),
+                bar + crowding(page.earlier),
             )

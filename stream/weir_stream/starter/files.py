@@ -9,7 +9,7 @@ from weir_stream import packing
 from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.errors import WeirError
 from weir_stream.features.table import TokenTable
-from weir_stream.starter.fitted import FITTED_FORMAT, Fitted
+from weir_stream.starter.fitted import FITTED_FORMAT, Fitted, HarmReach
 from weir_stream.starter.harm_model import HARM_FORMAT, HarmCard, HarmModel
 from weir_stream.starter.starter import FORMAT, Card, Starter
 from weir_stream.starter.upgrade import OLDEST_FORMAT, upgraded
@@ -17,6 +17,7 @@ from weir_stream.starter.upgrade import OLDEST_FORMAT, upgraded
 SHIPPED = Path(__file__).parent
 STARTER_FILE, TABLE_FILE = "starter.safetensors", "table.safetensors"
 HARMS_FILE, FITTED_FILE = "harms.safetensors", "fitted.json"
+HARM_REACH_FILE = "harm_reach.json"
 _TABLE_FORMAT = 1
 
 
@@ -44,19 +45,26 @@ def load_harm_model(settings: ModelSettings) -> HarmModel:
     return _harms_at(path, table, path.stat().st_mtime_ns)
 
 
-def fitted_file(settings: ModelSettings) -> Path:
+def fitted_file(settings: ModelSettings, name: str = FITTED_FILE) -> Path:
     """A starter whose corpus was too small to fit on uses the shipped values."""
-    own = files_of(settings)[0].with_name(FITTED_FILE)
-    return own if own.exists() else SHIPPED / FITTED_FILE
+    own = files_of(settings)[0].with_name(name)
+    return own if own.exists() else SHIPPED / name
 
 
 def load_fitted(settings: ModelSettings) -> Fitted:
     """Values of an earlier format weigh other signs, so the shipped ones take their place."""
     path = fitted_file(settings)
+    outdated = _decoded(path, packing.Versioned).version < FITTED_FORMAT
+    return _decoded(SHIPPED / FITTED_FILE if outdated else path, Fitted)
+
+
+def load_harm_reach(settings: ModelSettings) -> HarmReach:
+    return _decoded(fitted_file(settings, HARM_REACH_FILE), HarmReach)
+
+
+def _decoded[R](path: Path, kind: type[R]) -> R:
     try:
-        if msgspec.json.decode(path.read_bytes(), type=packing.Versioned).version < FITTED_FORMAT:
-            path = SHIPPED / FITTED_FILE
-        return msgspec.json.decode(path.read_bytes(), type=Fitted)
+        return msgspec.json.decode(path.read_bytes(), type=kind)
     except msgspec.DecodeError as error:
         raise WeirError(f"{path} is damaged ({error}): build the starter again with `weir starter`") from None
 

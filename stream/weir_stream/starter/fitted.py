@@ -1,4 +1,4 @@
-"""How far a label carries. `build/episodes.py` fits these values on pages that a starter has not seen."""
+"""How far a label carries. `weir starter` fits these values on pages that its models have not seen."""
 
 import msgspec
 
@@ -36,3 +36,11 @@ class Fitted(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """A labelled page decides by half a page that is this similar to it."""
     alike_on_host: float
     """The same, for a page of its own host to which the starter gives the same topic."""
+
+
+class HarmReach(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How close a text must be for a label to decide its harm by half: anywhere, and on the label's host."""
+
+    version: int = 1
+    raising: tuple[float, float]
+    lowering: tuple[float, float]

@@ -24,6 +24,7 @@ BOARD_GAMES = (
     "Draughts and backgammon evening: members bring boards and pieces, pairs are drawn for a friendly "
     "league, and the table of results hangs in the hall. Juniors learn strategy and tactics from experts."
 )
+PRIZES = "prize winnings bonus stake odds payout chips jackpot wager bets poker roulette casino slots"
 
 
 def corrected(wrong, category):
@@ -44,11 +45,22 @@ def test_a_correction_carries_to_the_same_text_in_other_words(kind, category):
     assert classifier.verdict(page("baking", 1)).category == "food"
 
 
+def suspect():
+    """A text that the starter suspects of gambling, and would let pass."""
+    classifier, words = Classifier.starter(SETTINGS), PRIZES.split()
+    terms = (
+        "Members agree that deposits, refunds and withdrawals follow these conditions. The operator may "
+        "suspend balances, demand documents, investigate fraud and settle complaints by arbitration."
+    )
+    texts = [" ".join([terms, *words[:count]]) for count in range(len(words))]
+    return min(texts, key=lambda text: abs(classifier.harms_of([text])[0]["gambling"] - 0.15))
+
+
 @pytest.mark.parametrize("category", ["travel", "gambling"])
 def test_a_correction_reaches_further_on_its_host_but_not_to_its_other_subjects(category):
-    classifier = corrected(CHESS, category)
+    classifier, like = corrected(CHESS, category), suspect() if category == "gambling" else BOARD_GAMES
     here, elsewhere = (
-        classifier.verdict(Page(url=f"https://{host}.test/a/b", body=BOARD_GAMES), explain=True)
+        classifier.verdict(Page(url=f"https://{host}.test/a/b", body=like), explain=True)
         for host in ("club", "other")
     )
     assert here.category == category != elsewhere.category

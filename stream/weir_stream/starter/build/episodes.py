@@ -69,12 +69,12 @@ def starter_without(
     """Built as the whole one is, but from no site of these parts and no page of these categories."""
     real, written = (
         [each for each in some if not set(each.categories) & set(left_out)]
-        for some in ([each for each in pages if _part(each) not in parts], examples())
+        for some in ([each for each in pages if part(each) not in parts], examples())
     )
     return train_starter(real, written, table, options)
 
 
-def _part(lesson: Lesson) -> int:
+def part(lesson: Lesson) -> int:
     return part_of(site_of(host_of(lesson.url)))
 
 
@@ -85,7 +85,7 @@ def fit(
     shipped: Fitted,
 ) -> Fitted | None:
     """None if the pages are too few. `train` gives a starter without some parts and categories."""
-    folds = [_sources([each for each in pages if _part(each) in parts]) for parts in FOLDS]
+    folds = [_sources([each for each in pages if part(each) in parts]) for parts in FOLDS]
     if not all(folds) or sum(len(some) for sources in folds for some in sources) < _FEWEST_PAGES:
         return None
     episodes, compared, chance = list[Episode](), [], random.Random(0)

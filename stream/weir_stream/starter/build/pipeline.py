@@ -11,15 +11,23 @@ from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.errors import WeirError
 from weir_stream.features.options import TextOptions
 from weir_stream.features.table import TokenTable
-from weir_stream.starter.build import episodes
-from weir_stream.starter.build.harm_sources import HARM_TEXTS, from_pages, from_texts, read_harm_texts
+from weir_stream.starter.build import episodes, harm_pairs
+from weir_stream.starter.build.harm_sources import (
+    HARM_TEXTS,
+    HarmLesson,
+    HarmText,
+    from_pages,
+    from_texts,
+    read_harm_texts,
+)
 from weir_stream.starter.build.harm_training import train_harms
 from weir_stream.starter.build.host_training import build_host_model
-from weir_stream.starter.build.sources import examples, read_lessons
+from weir_stream.starter.build.sources import Lesson, examples, read_lessons
 from weir_stream.starter.build.token_table import build_table
 from weir_stream.starter.build.training import train_starter
 from weir_stream.starter.files import (
     FITTED_FILE,
+    HARM_REACH_FILE,
     HARMS_FILE,
     STARTER_FILE,
     TABLE_FILE,
@@ -28,6 +36,7 @@ from weir_stream.starter.files import (
     load_fitted,
     load_table,
 )
+from weir_stream.starter.fitted import HarmReach
 from weir_stream.starter.host_model import HOSTS_FILE
 
 CREDIT = (
@@ -52,11 +61,13 @@ def build(corpus: Path, folder: Path, options: TextOptions, with_table: bool) ->
     if fitted := episodes.fit(
         pages, table, partial(episodes.starter_without, pages, table, options), load_fitted(ModelSettings())
     ):
-        files[FITTED_FILE] = msgspec.json.format(msgspec.json.encode(fitted)) + b"\n"
+        files[FITTED_FILE] = _json(fitted)
     if (corpus / HARM_TEXTS).exists():
-        texts = (text for text in read_harm_texts(corpus / HARM_TEXTS) if not text.held_out)
+        texts = [text for text in read_harm_texts(corpus / HARM_TEXTS) if not text.held_out]
         lessons = [*from_texts(texts), *from_pages([*pages, *examples()])]
         files[HARMS_FILE] = train_harms(lessons, table).to_bytes()
+        if reach := _harm_reach(texts, pages, table):
+            files[HARM_REACH_FILE] = _json(reach)
     if hosts := build_host_model(corpus, pages):
         files[HOSTS_FILE] = hosts
     folder.mkdir(parents=True, exist_ok=True)
@@ -69,7 +80,22 @@ def build(corpus: Path, folder: Path, options: TextOptions, with_table: bool) ->
         (folder / HARMS_FILE).unlink(missing_ok=True)
     if FITTED_FILE not in files:
         (folder / FITTED_FILE).unlink(missing_ok=True)
+    if HARM_REACH_FILE not in files and (with_table or HARMS_FILE in files):
+        (folder / HARM_REACH_FILE).unlink(missing_ok=True)
     return len(pages), starter.card.categories
+
+
+def _harm_reach(texts: list[HarmText], pages: list[Lesson], table: TokenTable) -> HarmReach | None:
+    def lessons(unseen: bool) -> list[HarmLesson]:
+        fold = episodes.FOLDS[-1]
+        some = (each for each in pages if (episodes.part(each) in fold) == unseen)
+        return [*from_texts(text for text in texts if (text.part in fold) == unseen), *from_pages(some)]
+
+    return harm_pairs.fit(train_harms([*lessons(False), *from_pages(examples())], table), lessons(True))
+
+
+def _json(values: msgspec.Struct) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(values)) + b"\n"
 
 
 def _new_table() -> packing.Arrays:
