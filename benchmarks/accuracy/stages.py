@@ -18,6 +18,8 @@ from weir_stream.models.perceptron import Perceptron
 from weir_stream.starter.files import load_fitted
 from weir_stream.starter.fitted import Signs
 
+SWAPPED = {"student": "faculty", "faculty": "course", "course": "student", "project": "project"}
+
 
 def with_fitted(**values):
     changed = replace(load_fitted(SETTINGS), **values)
@@ -39,7 +41,7 @@ def removals():
     streams, carried = ("browsing", "webkb"), ("half", "paraphrases")
     alone = patch.dict(members._PRIORS, naive_bayes=0.0, knn=0.0)
     return (
-        ("Nothing", [], (*streams, "host", *carried, "run", "few")),
+        ("Nothing", [], (*streams, "drift", "host", *carried, "run", "few")),
         ("The perceptron's steps", [patch.object(Perceptron, "correct")], streams),
         ("Its caution in a run", [patch.object(Ensemble, "boldness", lambda *_: 1.0)], ("browsing", "run")),
         ("Naive Bayes's weighting of its terms", [patch.object(members, "_HEED", 0)], ("webkb",)),
@@ -52,6 +54,11 @@ def removals():
         ("Their caution as labels mount up", [patch.object(precedents, "_CROWDING", 0)], ("browsing",)),
         ("The host's labels", [patch.object(HostLabels, "learn")], ("browsing", "host")),
         ("The votes of naive Bayes and the k-NN", [alone], streams),
+        (
+            "Weights that follow accuracy",
+            [patch.object(Ensemble, "weights", lambda own: own.priors)],
+            (*streams, "drift"),
+        ),
         ("New categories' means", [patch.object(Prior, "learn")], ("webkb", "few")),
         ("The words near a mean", [without_signs("words")], ("few",)),
         ("The starter's probabilities as signs", [without_signs("ranking", "topic")], ("few",)),
@@ -66,6 +73,13 @@ def stages(data, seed):
         (read(each.page, each.categories[0]) for each in data.webkb() if part(each.url) in SCORED), seed
     )
 
+    def drift():
+        model, half = Model(None), len(webkb) // 2
+        model.mistakes(webkb[:half], False)
+        return model.mistakes(
+            (each._replace(category=SWAPPED[each.category]) for each in webkb[half:]), False
+        )
+
     def few():
         leads = (few_labels.alone(data, seed, 1, wholly_new, draws=3) for wholly_new in (False, True))
         return " / ".join(f"{each.found_at(0.01):.0%}" for each in leads)
@@ -73,6 +87,7 @@ def stages(data, seed):
     measures = {
         "browsing": (f"Mistakes in {len(stream):,} pages", lambda: Model(starter).mistakes(stream, True)),
         "webkb": (f"WebKB: mistakes in {len(webkb):,}", lambda: Model(None).mistakes(webkb, False)),
+        "drift": ("Once its classes change places", drift),
         "host": ("Mended on the host", lambda: f"{np.mean(corrections.on_site(data, seed, 0)[0]):.0%}"),
         "half": ("Other half", lambda: f"{np.mean(corrections.other_half(data, seed)):.0%}"),
         "paraphrases": (

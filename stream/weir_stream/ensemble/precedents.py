@@ -122,6 +122,18 @@ class Precedents(msgspec.Struct):
         }
 
 
+class _Candidate(NamedTuple):
+    label: Neighbour
+    similarity: float
+    """The label's own, and what shared words add."""
+    gap: float
+    bar: float
+
+    def margin(self, guess: Guess, fairness: float) -> float:
+        surer = max(guess.gap(self.label.category) - self.gap, 0)
+        return self.similarity - SURER * surer - (self.bar + (_NEAR_COPY - self.bar) * fairness)
+
+
 class Reach:
     """Which labelled page, if any, a page follows."""
 
@@ -140,44 +152,27 @@ class Reach:
 
         Of those that reach it the nearest wins, so a second label can take a page back from the first.
         """
-        margins = [
-            (
-                label,
-                similarity
-                - SURER * max(guess.gap(label.category) - gap, 0)
-                - bar
-                - (_NEAR_COPY - bar) * fairness,
-            )
-            for label, similarity, gap, bar in (
-                *self._on_host(guess, on_host),
-                *self._elsewhere(features, neighbours),
-            )
-        ]
+        candidates = (*self._on_host(guess, on_host), *self._elsewhere(features, neighbours))
+        margins = [(each.label, each.margin(guess, fairness)) for each in candidates]
         if not margins:
             return None
         label, margin = max(margins, key=lambda each: each[0].similarity if each[1] > 0 else each[1] - 2)
         return label, float(strength(margin))
 
-    def _on_host(
-        self, guess: Guess, labels: Sequence[HostLabel]
-    ) -> Iterator[tuple[Neighbour, float, float, float]]:
+    def _on_host(self, guess: Guess, labels: Sequence[HostLabel]) -> Iterator[_Candidate]:
         for label in labels:
             similarity, same = label.similarity(guess.point), label.topic == guess.topic
             bar = self._fitted.alike_on_host if same else self._fitted.alike
-            yield Neighbour(label.category, similarity, label.url), similarity, label.gap, bar
+            yield _Candidate(Neighbour(label.category, similarity, label.url), similarity, label.gap, bar)
 
     def _elsewhere(
         self, features: Features, neighbours: Sequence[tuple[Precedent, float]]
-    ) -> Iterator[tuple[Neighbour, float, float, float]]:
+    ) -> Iterator[_Candidate]:
         bar = self._fitted.alike
         if within := [each for each in neighbours if with_lift(each[1], 1) > bar - _SOFTNESS]:
             rates = term_rates(term_counts(features, self._usual))
         for page, similarity in within:
             # The pages of one site share its menus, whatever their subjects.
             lift = 0 if page.host and page.host == features.host else self._fitted.lift * page.lift(rates)
-            yield (
-                Neighbour(page.category, similarity, page.url),
-                float(with_lift(similarity, lift)),
-                page.gap,
-                bar + crowding(page.earlier),
-            )
+            label, raised = Neighbour(page.category, similarity, page.url), float(with_lift(similarity, lift))
+            yield _Candidate(label, raised, page.gap, bar + crowding(page.earlier))
