@@ -13,16 +13,17 @@ REPLAYS = 40
 IMPORT = "from weir_proxy.mitm_patches import {0}\n"
 NOT_INSTALLED = IMPORT + "{0}.install = lambda *_: None\n"
 WITHOUT = {
-    **{name: NOT_INSTALLED.format(name) for name in ("direct_hooks", "fast_paths", "frames", "short_way")},
-    **{name: NOT_INSTALLED.format(name) for name in ("records", "hello", "relay")},
+    **{
+        name: NOT_INSTALLED.format(name)
+        for name in ("direct_hooks", "fast_paths", "frames", "short_way", "relay")
+    },
     "connect": IMPORT.format("connect") + "connect.ordinary_connect = lambda _: None\n",
     "header_compression": IMPORT.format("http2")
     + "import hpack\nhttp2.Encoder, http2.Decoder = hpack.Encoder, hpack.Decoder\n",
-    "batching": IMPORT.format("batching")
-    + "batching.joined_data = batching.joined_sends = lambda each: each\n",
+    "batching": IMPORT.format("batching") + "batching.joined_sends = lambda each: each\n",
 }
 # These matter most where nothing is decrypted.
-OF_TUNNELS = ("connect", "hello", "relay")
+OF_TUNNELS = ("connect", "relay")
 
 
 def _seconds(proxy):

@@ -1,6 +1,5 @@
 """What mitmproxy's HTTP/2 lacks: back-pressure, a browser's leniency, and an orderly end to a connection."""
 
-from collections.abc import Buffer
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -17,7 +16,6 @@ from mitmproxy.proxy.layers.http import _http2
 from mitmproxy.proxy.layers.http._base import HttpEvent
 from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
 
-from weir_proxy.mitm_patches.batching import joined_data
 from weir_proxy.mitm_patches.failures import HungUp, StreamRefused, failure
 from weir_proxy.mitm_patches.frames import data_frames
 from weir_proxy.mitm_patches.header_compression import Decoder, Encoder
@@ -75,9 +73,6 @@ class _Connection(BufferedH2Connection):
             # Chromium takes a body whatever length its head gave.
             vars(stream)["_initialize_content_length"] = lambda _: None
         return stream
-
-    def receive_data(self, data: Buffer) -> list[h2.events.Event]:
-        return joined_data(super().receive_data(data))
 
     def send_data(self, stream_id: int, data: Any, end_stream: bool = False, pad_length: None = None) -> None:
         """h2 would check its windows and states anew for each frame."""

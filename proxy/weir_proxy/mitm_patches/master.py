@@ -18,9 +18,7 @@ from weir_proxy.mitm_patches import (
     direct_hooks,
     fast_paths,
     frames,
-    hello,
     internals,
-    records,
     relay,
     short_way,
 )
@@ -58,8 +56,6 @@ async def run(
         with internals.checked_patches():
             fast_paths.install(proxy.options)
             frames.install()
-            hello.install()
-            records.install()
             short_way.install()
             direct_hooks.install(addons)
             if sys.platform == "linux":

@@ -4,8 +4,10 @@ It is here for speed. It leaves out hooks that no addon of a worker listens to, 
 `mitmdump -s`. Whatever is out of the ordinary goes the long way, at any step.
 """
 
+import re
 from typing import Any
 
+from mitmproxy.http import HTTPFlow, Request
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import http
 
@@ -15,11 +17,54 @@ from weir_proxy.mitm_patches.paced_stream import CHECK_BYTES, Commands
 type Steps = tuple[commands.Command, ...]
 
 
+_PLAIN_NAMES = re.compile(rb"[-a-z0-9]*")
+
+
+def _is_plain(fields: tuple[tuple[bytes, bytes], ...]) -> bool:
+    names = [name for name, _ in fields]
+    return bool(_PLAIN_NAMES.fullmatch(b"".join(names))) and {b"content-length", b"expect"}.isdisjoint(names)
+
+
 def _ignore(_: events.Event) -> Steps:
     return ()
 
 
-class ShortStream(HeldStream):
+class _Unhooked(http.HttpStream):
+    """Comes after Weir's own streams, in the place of mitmproxy's."""
+
+    def state_wait_for_request_headers(self, event: http.RequestHeaders) -> Commands:
+        """A plain GET of HTTP/2 inside TLS gives mitmproxy's checks nothing to find."""
+        request, server = event.request.data, self.context.server
+        ordinary = event.end_stream and request.method == b"GET" and request.scheme == b"https"
+        if not (
+            ordinary
+            and request.http_version == b"HTTP/2.0"
+            and server.tls
+            and server.address
+            and _is_plain(request.headers.fields)
+        ):
+            return super().state_wait_for_request_headers(event)  # type: ignore[no-any-return]
+        return self._decide(event.request)
+
+    def _decide(self, request: Request) -> Commands:
+        assert self.context.server.address
+        self.flow = HTTPFlow(self.context.client, self.context.server, live=True)
+        self.flow.request = request
+        request.data.host, request.data.port = self.context.server.address[:2]
+        yield http.HttpRequestHeadersHook(self.flow)
+        if (self.flow.error or self._paused_event_queue) and (yield from self.check_killed(True)):
+            return
+        self.client_state = self.state_consume_request_body
+        self.server_state = self.state_wait_for_response_headers
+
+    def state_wait_for_response_headers(self, event: http.ResponseHeaders) -> Commands:
+        if event.end_stream or self.flow.error or self._paused_event_queue:
+            return super().state_wait_for_response_headers(event)  # type: ignore[no-any-return]
+        self.flow.response = event.response
+        return self.start_response_stream()
+
+
+class ShortStream(HeldStream, _Unhooked):
     def handle_event(self, event: events.Event) -> Any:
         step = _STEPS.get(type(event))
         if step and not self._paused and (steps := step(self, event)) is not None:
