@@ -18,7 +18,7 @@ from benchmarks.speed import (
     visits,
 )
 
-VISITS = (visits.visits, visits.tunnels, visits.capacity, squid.squid, patches.patches)
+VISITS = (visits.visits, visits.tunnels, visits.idle, visits.capacity, squid.squid, patches.patches)
 FIRST = (pages.cpu, pages.harms, pages.articles, pages.stages, pages.latency, pages.workers, passing.passing)
 THEN = (
     feeds.feeds,

@@ -20,7 +20,6 @@ WITHOUT = {
     "connect": IMPORT.format("connect") + "connect.ordinary_connect = lambda _: None\n",
     "header_compression": IMPORT.format("http2")
     + "import hpack\nhttp2.Encoder, http2.Decoder = hpack.Encoder, hpack.Decoder\n",
-    "batching": IMPORT.format("batching") + "batching.joined_sends = lambda each: each\n",
 }
 # These matter most where nothing is decrypted.
 OF_TUNNELS = ("connect", "relay")

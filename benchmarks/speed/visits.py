@@ -16,6 +16,8 @@ from tests.support.origin import CA
 
 VISITS, WARM_UP = 15, 2
 REPLAYS = 100
+# The console's background tasks take half a minute to slow down.
+SETTLE_SECONDS, IDLE_SECONDS = 30, 60
 # What the browser sends with each part of a page. Header compression is a good share of the work.
 HEADERS = {
     "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/156.0.0.0 Safari/537.36",
@@ -119,6 +121,15 @@ def visits(data, tuning):
 def tunnels(data, tuning):
     """The same visits, not decrypted."""
     in_chromium(data, tuning, (rig.weir(decrypt=False), rig.e2guardian(data)))
+
+
+def idle(data, tuning):
+    """CPU for each second without traffic."""
+    with rig.weir() as proxy:
+        time.sleep(SETTLE_SECONDS)
+        before = proxy.cpu()
+        time.sleep(IDLE_SECONDS)
+        print(f"{(proxy.cpu() - before) * 1000 / IDLE_SECONDS:.1f} ms")
 
 
 def replay(proxy, site, trusted=None):

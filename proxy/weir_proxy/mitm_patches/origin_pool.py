@@ -7,7 +7,6 @@ from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http
 
-from weir_proxy.mitm_patches.batching import joined_sends
 from weir_stream import limits
 
 
@@ -35,9 +34,6 @@ class OriginPool(http.HttpLayer):
         super().__init__(context, mode)
         self._direct = direct
         self.connections = _Connections(context)
-
-    def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
-        return joined_sends(super()._handle_event(event))
 
     def forget_failures(self) -> None:
         """So that a reload tries the origin again."""
