@@ -218,7 +218,7 @@ class Classifier:
         """Each member's probabilities of the topics."""
         if not (topics := self._topics.categories):
             return {name: {} for name in self._topics.ensemble.names}
-        rows = self._topics.members.hear(self._features(page)).opinions
+        rows = self._topics.members.hear(self._features(page), alone=True).opinions
         return {
             name: dict(zip(topics, softmax(row).tolist(), strict=True))
             for name, row in zip(self._topics.ensemble.names, rows, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weir_stream import packing
-from weir_stream.ensemble.precedents import crowding, nearest, strength
+from weir_stream.ensemble.precedents import OUT_OF_REACH, crowding, nearest, strength
 from weir_stream.features.bag import Floats
 from weir_stream.models.term_model import Scores
 from weir_stream.starter.fitted import HarmReach
@@ -17,8 +17,6 @@ from weir_stream.verdict import Neighbour
 # A text loses similarity for each logit, up to a most, by which the starter disagrees with the label. On the
 # label's host that counts for more: the site is in question, so the starter's suspicion tells what follows.
 _DISAGREEING, _DISAGREEING_ON_HOST, _MOST_LOGITS = 0.03, 0.15, 6.5
-# With a margin this far below 0, a labelled page would have under 0.0001 of the say.
-_OUT_OF_REACH = -0.2
 
 
 def closeness(similarity: Floats, agreement: Floats) -> tuple[Floats, Floats]:
@@ -68,7 +66,7 @@ class HarmPrecedents:
         margins = anywhere - rows["bars"]
         if host:
             np.maximum(margins, on_host - rows["host_bars"], out=margins, where=rows["hosts"] == _key(host))
-        within = (np.maximum.reduce(margins) > _OUT_OF_REACH).nonzero()[0]
+        within = (np.maximum.reduce(margins) > OUT_OF_REACH).nonzero()[0]
         harms = rows["harms"].take(within)
         for harm in dict.fromkeys(harms.tolist()):
             # Of the labels that reach a text the nearest wins, and of equals the latest.

@@ -27,6 +27,8 @@ _CROWDING = 0.025
 # A label's share of the verdict rises from a quarter to three quarters over about twice this much similarity.
 _SOFTNESS = 0.02
 _STRONGEST = 0.97
+# With a margin this far below 0, a labelled page would have under 0.0001 of the say.
+OUT_OF_REACH = -0.2
 # The similarity lost for each logit by which the starter is surer, than it was of the labelled page, that
 # the label's category is wrong.
 SURER = 0.05
@@ -53,22 +55,23 @@ def nearest(labels: Iterable[Neighbour]) -> list[Neighbour]:
     return sorted(like, key=lambda label: -label.similarity)[:_SHOWN]
 
 
-def term_counts(features: Features, usual: Floats) -> Floats:
-    """Of the terms that have a `usual` share. The others are those of every page in some language."""
-    return np.bincount(features.terms, features.counts, len(usual))[: len(usual)].astype(np.float32)
+def term_rates(features: Features, usual: Floats) -> Floats:
+    """Each term's share of the text, if it has a `usual` one. The others are common in some language."""
+    known = features.terms < len(usual)
+    counts, rates = features.counts[known], np.zeros(len(usual), np.float32)
+    np.add.at(rates, features.terms[known], counts / (np.add.reduce(counts) + _PADDING))
+    return rates
 
 
-def term_gains(counts: Floats, usual: Floats) -> Floats:
-    """For each term, the log of how much likelier it is in a text like this one than in any other."""
-    return np.asarray(np.log1p(counts / (usual * (_USUAL * (counts.sum() + _PADDING)))))
+def term_gains(rates: Floats, usual: Floats) -> Floats:
+    """For each term, the log of how much likelier it is in a text like this one than in any other.
+
+    Their product with a page's rates is naive Bayes's evidence per term: its lift.
+    """
+    return np.log1p(rates / (_USUAL * usual))
 
 
-def term_rates(counts: Floats) -> Floats:
-    """Their product with a labelled page's gains is naive Bayes's evidence per term: its lift."""
-    return np.asarray(counts / (counts.sum() + _PADDING))
-
-
-def with_lift(similarity: Scores | float, lift: Scores | float) -> Scores:
+def with_lift(similarity: Scores, lift: Scores) -> Scores:
     """Shared words can raise a similarity, and their lack cannot lower it: a translation has few."""
     return np.asarray(np.maximum(similarity, (similarity + np.minimum(lift, 1)) / 2))
 
@@ -88,9 +91,9 @@ class Precedent(NamedTuple):
     def of(
         cls, features: Features, usual: Floats, category: str, url: str, gap: float, earlier: int
     ) -> "Precedent":
-        counts = term_counts(features, usual)
-        terms = counts.nonzero()[0].astype(np.uint16)
-        gains = term_gains(counts.take(terms), usual.take(terms)).astype(np.float16)
+        rates = term_rates(features, usual)
+        terms = np.unique(features.terms[features.terms < len(usual)]).astype(np.uint16)
+        gains = term_gains(rates.take(terms), usual.take(terms)).astype(np.float16)
         return cls(category, url, features.host, gap, earlier, terms.tobytes(), gains.tobytes())
 
     def lift(self, rates: Floats) -> float:
@@ -153,7 +156,11 @@ class Reach:
         Of those that reach it the nearest wins, so a second label can take a page back from the first.
         """
         candidates = (*self._on_host(guess, on_host), *self._elsewhere(features, neighbours))
-        margins = [(each.label, each.margin(guess, fairness)) for each in candidates]
+        margins = [
+            (each.label, each.margin(guess, fairness))
+            for each in candidates
+            if each.similarity - each.bar > OUT_OF_REACH
+        ]
         if not margins:
             return None
         label, margin = max(margins, key=lambda each: each[0].similarity if each[1] > 0 else each[1] - 2)
@@ -168,11 +175,12 @@ class Reach:
     def _elsewhere(
         self, features: Features, neighbours: Sequence[tuple[Precedent, float]]
     ) -> Iterator[_Candidate]:
-        bar = self._fitted.alike
-        if within := [each for each in neighbours if with_lift(each[1], 1) > bar - _SOFTNESS]:
-            rates = term_rates(term_counts(features, self._usual))
-        for page, similarity in within:
-            # The pages of one site share its menus, whatever their subjects.
-            lift = 0 if page.host and page.host == features.host else self._fitted.lift * page.lift(rates)
-            label, raised = Neighbour(page.category, similarity, page.url), float(with_lift(similarity, lift))
-            yield _Candidate(label, raised, page.gap, bar + crowding(page.earlier))
+        rates = term_rates(features, self._usual)
+        # The pages of one site share its menus, whatever their subjects.
+        lifts = [
+            0 if page.host and page.host == features.host else page.lift(rates) for page, _ in neighbours
+        ]
+        raised = with_lift(np.array([each[1] for each in neighbours]), self._fitted.lift * np.array(lifts))
+        for (page, similarity), with_words in zip(neighbours, raised.tolist(), strict=True):
+            label = Neighbour(page.category, similarity, page.url)
+            yield _Candidate(label, with_words, page.gap, self._fitted.alike + crowding(page.earlier))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from weir_stream.ensemble.precedents import SURER, term_counts, term_gains, term_rates, with_lift
+from weir_stream.ensemble.precedents import SURER, term_gains, term_rates, with_lift
 from weir_stream.features.bag import Rows
 from weir_stream.features.features import Features
 from weir_stream.models.term_model import Scores
@@ -51,11 +51,9 @@ def compare(starter: Starter, seen: Sequence[tuple[Lesson, Features]]) -> Pairs:
     hosts = np.unique(["", *(page.host for _, page in certain)], return_inverse=True)[1][1:]
     wrong, right = (said != truth).nonzero()[0], (said == truth).nonzero()[0]
     gains = sparse.vstack(
-        [sparse.csr_array(term_gains(term_counts(certain[at][1], usual), usual)[None]) for at in wrong]
+        [sparse.csr_array(term_gains(term_rates(certain[at][1], usual), usual)[None]) for at in wrong]
     )
-    rates = sparse.vstack(
-        [sparse.csr_array(term_rates(term_counts(certain[at][1], usual))[None]) for at in right]
-    )
+    rates = sparse.vstack([sparse.csr_array(term_rates(certain[at][1], usual)[None]) for at in right])
     surer = gaps[right][:, truth[wrong]].T - gaps[wrong, truth[wrong]][:, None]
     grids = (
         points[wrong].dot(points[right].T),
