@@ -225,8 +225,9 @@ NEIGHBOURS = 65_536
 # Addresses of each family that are tried for a host. Each attempt that hangs holds a descriptor.
 HOST_ADDRESSES = 8
 # A worker collects garbage after this many new objects. At Python's 2,000 it would go through each open
-# request several times, for 5% of a visit's CPU. A closed connection leaves some hundreds.
-COLLECT_OBJECTS = 20_000
+# request several times, for 5% of a visit's CPU. Older objects are looked at about as often as by default,
+# since a closed connection's layers and their buffers are among them.
+COLLECT_THRESHOLDS = (20_000, 1, 1)
 # A client's time in one pass of the event loop. Its other connections then wait for the next, which has a
 # cost: at 1 ms, half of the steps of an ordinary visit would wait.
 TURN_SECONDS = 0.003

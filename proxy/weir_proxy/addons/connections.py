@@ -113,7 +113,9 @@ class Connections:
             client.error = None
 
     def client_disconnected(self, client: Client) -> None:
-        self._connections.pop(client.id, None)
+        if connection := self._connections.pop(client.id, None):
+            # Only the garbage collector frees a connection, and perhaps much later.
+            connection.open.clear()
 
     def set_destination(self, connection: ClientConnection, host: str, port: int) -> None:
         connection.to = Endpoint(canonical_host(host), port)

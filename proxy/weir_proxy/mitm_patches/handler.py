@@ -108,8 +108,8 @@ class Handler(mode_servers.ProxyConnectionHandler):
             # The socket stays open, and counts, until the client has taken the rest.
             await self._until(lambda: not self.channel.unsent)
         finally:
-            for timer in self._timers.values():
-                timer.cancel()
+            while self._timers:
+                self._timers.popitem()[1].cancel()
             self.channel.on_change = lambda: None
             self.channel.abort()
             del vars(self.client)[_HANDLER]

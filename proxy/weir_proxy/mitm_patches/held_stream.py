@@ -91,6 +91,11 @@ def attach(flow: HTTPFlow, exchange: Exchange) -> None:
     vars(flow)[_EXCHANGE] = exchange
 
 
+def detach(flow: HTTPFlow) -> None:
+    """Frees its page, whatever still refers to the flow."""
+    vars(flow).pop(_EXCHANGE, None)
+
+
 class HeldStream(PacedStream):
     def __init__(self, context: Context, stream_id: int) -> None:
         super().__init__(context, stream_id)

@@ -11,7 +11,7 @@ from mitmproxy.http import HTTPFlow, Request
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import http
 
-from weir_proxy.mitm_patches.held_stream import HeldStream
+from weir_proxy.mitm_patches.held_stream import HeldStream, detach
 from weir_proxy.mitm_patches.paced_stream import CHECK_BYTES, Commands
 
 type Steps = tuple[commands.Command, ...]
@@ -125,6 +125,7 @@ class ShortStream(HeldStream, _Unhooked):
         """Ends its references to itself, so that it and its page are freed now, and not by the collector."""
         vars(self).update(client_state=_ignore, server_state=_ignore)
         self.context.layers.pop()
+        detach(self.flow)
 
 
 _STEPS: dict[type, Any] = {

@@ -29,7 +29,7 @@ async def serve(
     async def until_stopped() -> None:
         # What is loaded by now stays for good, so the collector need never look at it again.
         gc.freeze()
-        gc.set_threshold(limits.COLLECT_OBJECTS)
+        gc.set_threshold(*limits.COLLECT_THRESHOLDS)
         async with AsyncExitStack() as stack:
             if settings.icap:
                 icap = IcapServer(content_filter, egress, addons.connections.quotas)
