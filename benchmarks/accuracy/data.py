@@ -4,7 +4,7 @@ import json
 import lzma
 import random
 import tarfile
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from html import escape
 
 from weir_stream.address import host_of, site_of
@@ -22,9 +22,9 @@ from weir_stream.starter.build.harm_sources import (
     part_of,
     read_harm_texts,
 )
-from weir_stream.starter.build.harm_training import train_harms
+from weir_stream.starter.build.harm_training import HarmTraining
 from weir_stream.starter.build.sources import TOPICS, Lesson, examples, read_lessons
-from weir_stream.starter.files import load_table
+from weir_stream.starter.files import load_harm_model, load_table
 
 SETTINGS = ModelSettings()
 TUNING, SCORED = tuple(range(6)), SCORED_PARTS
@@ -53,6 +53,7 @@ class Data:
         self.folder = folder
         self.starter = cache(self._starter)
         self.harm_model = cache(self._harm_model)
+        self._harm_training = lru_cache(1)(self._read_for_harms)
 
     @cached_property
     def lessons(self):
@@ -75,9 +76,13 @@ class Data:
         return Classifier(SETTINGS, self.starter(parts, left_out), harms=self.harm_model(unseen))
 
     def _harm_model(self, parts, sources=()):
-        texts = (each for each in self.texts if each.part not in parts and each.source not in sources)
-        lessons = [*from_texts(texts), *from_pages([*self.without(parts), *examples()])]
-        return train_harms(lessons, load_table(SETTINGS))
+        """The shipped calibration was fitted on the tuning parts alone."""
+        return self._harm_training(sources).train(load_harm_model(SETTINGS).arrays["offsets"], parts)
+
+    def _read_for_harms(self, sources):
+        texts = (each for each in self.texts if each.source not in sources)
+        lessons = [*from_texts(texts), *from_pages([*self.lessons, *examples()])]
+        return HarmTraining(lessons, load_table(SETTINGS))
 
     def _starter(self, parts, left_out):
         return starter_without(self.lessons, load_table(SETTINGS), SETTINGS.text, parts, left_out)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from weir_stream import packing
-from weir_stream.features.bag import Bag, Floats
+from weir_stream.features.bag import Bag, Floats, Rows
 from weir_stream.features.batch import Batch
 from weir_stream.features.concepts import Concepts
 from weir_stream.features.disguises import undisguised
@@ -18,56 +19,21 @@ from weir_stream.verdict import HARMS
 HARM_FORMAT = 1
 # A longer field is not searched for disguised words: it has plain ones enough, and the search is slow.
 _DISGUISED_CHARS = 600
-# A shorter vector rests on under a third of its text's words, which may be those of any text in the language.
-_KNOWN = 0.55
+# A shorter vector rests on under a tenth of its text's words, which may be those of any text in the language.
+_KNOWN = 0.3
 # The linear model's share of the say. The network has the rest.
-TERMS_SAY = 0.45
-_LONG, _CLEARLY_HARMLESS = 100, -3.0
-# Calibration: the logits added for a text of so many distinct words. A sentence or two is the easiest to
-# mistake, since it has room for a telling word and none for its context.
-_LENGTHS = (4, 14, 35, 90, 200)
-_OFFSETS = {
-    "adult": (0.5, -0.7, -0.8, 0.3, 1.0),
-    "gambling": (0.4, -0.2, -1.0, 0.0, 0.3),
-    "drugs": (0.55, -0.3, -0.9, 0.0, 0.0),
-    "weapons": (0.3, -0.7, -0.7, -0.3, 0.0),
-    "hate": (0.45, 0.25, -0.6, -0.7, -1.5),
-    "violence": (0.5, 0.0, 0.0, -0.5, -0.5),
-    "self-harm": (0.3, -0.2, 0.8, 0.3, 0.0),
+TERMS_SAY = 0.35
+_LONG, _CLEARLY_HARMLESS = 100, -4.0
+# The numbers of distinct words at which calibration is fitted: a search, a post, a passage and a page.
+LENGTHS = (4, 14, 40, 120)
+# The network sees each word unit's amount in a text, and its share as in a text of this many words.
+UNIT_SHARE = 8.0
+# `weir starter` once wrote harm models with neither word units nor a calibration.
+_WITHOUT_UNITS: packing.Arrays = {
+    "word_units": np.zeros((1, 0), np.uint8),
+    "unit_scales": np.zeros(0, np.float32),
+    "offsets": np.zeros((len(LENGTHS), len(HARMS)), np.float32),
 }
-_OFFSET_BY_LENGTH = np.array(
-    [np.interp(range(_LENGTHS[-1] + 1), _LENGTHS, _OFFSETS[harm]) for harm in HARMS], np.float32
-).T.copy()
-# The model of whole pages knows the first two harms. Its say grows from none to all between these lengths.
-_PAGE_HARMS, _PAGE_LENGTHS = 2, (40, 50)
-# A blatant word counts even if it was too rare to be learnt.
-_BLATANT_SAY = 0.2
-_BLATANT = (
-    "!porn",
-    "!sex-acts",
-    "!sex-bodies",
-    "!fetish",
-    "sex-toys",
-    "!sex-trade",
-    "!casino",
-    "!betting",
-    "!poker",
-)
-# Its words do not tell a harm from talk of it. So its score is capped, the others' logit is added at this
-# weight, and what the words of help excuse is taken off again.
-_HIGHEST_PAGE, _OTHERS_SAY = -1.4, 0.25
-_EVEN_PAGE, _PAGE_SLOPE = -1.85, 3.0
-_HELPING = {
-    "help": 1.0,
-    "recovery": 1.0,
-    "prevention": 1.0,
-    "clinic": 0.4,
-    "report": 0.3,
-    "study": 0.3,
-    "law": 0.2,
-}
-# A text that is dense with these words, counted in every so many of its own, loses logits of every harm.
-_HELP_REACH, _DENSE_HELP_SAY, _MOST_EXCUSED = 70, 0.8, 2.0
 
 
 class HarmCard(msgspec.Struct, frozen=True, kw_only=True):
@@ -104,20 +70,17 @@ class HarmReader:
 
 
 class HarmModel:
-    """Three read-only models.
+    """Two read-only models.
 
-    A linear model of terms and n-grams knows the slang of the sources that it has seen. A network on vectors
-    and concepts carries over to other sources and languages, and tells a harm from talk of it. A linear
-    model of whole pages finds the few telling words of a discreet adult or gambling one.
+    A linear model of terms and n-grams knows the slang of the sources that it has seen. A network on word
+    vectors and concepts carries over to other sources and languages, and tells a harm from talk of it.
     """
 
     def __init__(self, card: HarmCard, arrays: packing.Arrays, table: TokenTable) -> None:
-        self.card, self.arrays = card, arrays
+        self.card, self.arrays = card, {**_WITHOUT_UNITS, **arrays}
         self.read = HarmReader(card, arrays, table)
         self._terms: Floats = arrays["terms"].astype(np.float32)
-        self._page_terms: Floats = arrays["page_terms"].astype(np.float32)[:, None]
-        self._blatant = np.isin(card.concepts, _BLATANT).astype(np.float32)
-        self._helping = np.array([_HELPING.get(name, 0) for name in card.concepts], np.float32)
+        self._offsets = shares_of_lengths(np.arange(LENGTHS[-1] + 1)).dot(self.arrays["offsets"])
         self.dimensions = arrays["axes"].shape[1]
 
     def points(self, features: HarmFeatures) -> Floats:
@@ -129,50 +92,72 @@ class HarmModel:
     def logits(self, features: HarmFeatures) -> Floats:
         """For each text, the log-odds of each of `HARMS`."""
         by_terms, by_network = self.opinions(features)
-        offsets = _OFFSET_BY_LENGTH.take(features.lengths.astype(np.intp), 0, mode="clip")
-        logits: Floats = TERMS_SAY * by_terms + (1 - TERMS_SAY) * by_network + offsets
-        dense = features.amounts.dot(self._helping) * _HELP_REACH / np.maximum(features.lengths, _HELP_REACH)
-        excused = np.clip(_DENSE_HELP_SAY * (dense - 1), 0, _MOST_EXCUSED)
-        logits -= excused[:, None]
-        if features.lengths.max() > _PAGE_LENGTHS[0]:
-            texts, harms = np.arange(len(logits)), logits[:, :_PAGE_HARMS].argmax(1)
-            logits[texts, harms] += self._discreet(features, logits[texts, harms], excused)
-        return logits
+        offsets = self._offsets.take(features.lengths.astype(np.intp), 0, mode="clip")
+        return TERMS_SAY * by_terms + (1 - TERMS_SAY) * by_network + offsets  # type: ignore[no-any-return]
 
     def opinions(self, features: HarmFeatures) -> tuple[Floats, Floats]:
         """The linear model's logits, and the network's."""
         arrays = self.arrays
-        hidden = np.maximum(features.dense().dot(arrays["hidden"]) + arrays["hidden_biases"], 0)
+        hidden = np.maximum(self._excitations(features), 0)
         by_network = hidden.dot(arrays["output"]) + arrays["output_biases"]
         by_terms = self._by_text(features, features.words) + arrays["term_biases"]
         # N-grams cost a third of the time, and add nothing to a long text that is clearly harmless.
-        doubtful = (features.lengths < _LONG) | (np.maximum(by_network, by_terms).max(1) > _CLEARLY_HARMLESS)
-        if doubtful.any():
+        highest = np.maximum.reduce(np.maximum(by_network, by_terms), 1)
+        doubtful = (features.lengths < _LONG) | (highest > _CLEARLY_HARMLESS)
+        if np.count_nonzero(doubtful):
             by_terms += self._by_text(features, features.grams()) * doubtful[:, None]
         return by_terms, by_network
 
     def pulls(self, features: HarmFeatures, harm: int) -> Floats:
         """How far each word of a single text speaks for a harm."""
-        size, (places, concepts, surely) = len(features.batch.keys), features.concepts
-        terms = features.words | features.grams()
+        size, terms = len(features.batch.keys), features.words | features.grams()
         by_terms = np.bincount(terms.places, self._terms[terms.rows, harm] * terms.weights, size)
-        by_concepts = np.bincount(places, self.arrays["concept_pulls"][concepts, harm] * surely, size)
-        return (by_terms + by_concepts).astype(np.float32)
+        by_network = self._network_pulls(features, harm)
+        return (TERMS_SAY * by_terms + (1 - TERMS_SAY) * by_network).astype(np.float32)
 
     def to_bytes(self) -> bytes:
         return packing.pack(self.card, self.arrays)
 
-    def _discreet(self, features: HarmFeatures, logits: Floats, excused: Floats) -> Floats:
-        """What the model of whole pages adds to the logit of adult or gambling, whichever is likelier."""
+    def _network_pulls(self, features: HarmFeatures, harm: int) -> NDArray[np.float64]:
+        """The part that each concept and word unit has in the logit is shared among its words."""
+        size, words, (places, concepts, surely) = len(features.batch.keys), features.words, features.concepts
+        slopes = self.arrays["hidden"].dot(
+            self.arrays["output"][:, harm] * (self._excitations(features)[0] > 0)
+        )
+        parts, count = (
+            (self._inputs(features)[0] * slopes)[features.vectors.shape[1] :],
+            len(self.card.concepts),
+        )
+        of_concepts, of_units = (
+            np.add(*np.split(some, 2)) for some in (parts[: 2 * count], parts[2 * count + 1 :])
+        )
+        by_concepts = (of_concepts / (np.bincount(concepts, surely, count) + 1e-9)).take(concepts) * surely
+        units = self._units(words) * np.square(words.weights)[:, None]
+        by_units = units.dot(of_units / (units.sum(0) + 1e-9))
+        return np.bincount(places, by_concepts, size) + np.bincount(words.places, by_units, size)
+
+    def _excitations(self, features: HarmFeatures) -> Floats:
+        hidden: Floats = self._inputs(features).dot(self.arrays["hidden"]) + self.arrays["hidden_biases"]
+        return hidden
+
+    def _inputs(self, features: HarmFeatures) -> Floats:
         words = features.words
-        weights = self._page_terms.take(words.rows, 0, mode="clip")
-        score = features.batch.sums(words.places, words.weights, weights)[:, 0] + self.arrays["page_bias"]
-        score += _BLATANT_SAY * np.log1p(features.amounts.dot(self._blatant))
-        score = np.minimum(score, _HIGHEST_PAGE) + _OTHERS_SAY * logits - excused
-        say = np.interp(features.lengths, _PAGE_LENGTHS, (0, 1))
-        return np.asarray(say * np.maximum(_PAGE_SLOPE * (score - _EVEN_PAGE) - logits, 0), np.float32)
+        sums = features.batch.sums(words.places, np.square(words.weights), self._units(words))
+        sums *= self.arrays["unit_scales"]
+        amounts, shares = np.log1p(sums * (features.lengths[:, None] + 1)), np.log1p(sums * UNIT_SHARE)
+        return np.concatenate([features.dense(), amounts, shares], 1)
+
+    def _units(self, words: Terms) -> Floats:
+        """The square of how far each word excites each unit."""
+        units: Floats = self.arrays["word_units"].take(words.rows, 0, mode="clip").astype(np.float32)
+        return np.square(units, out=units)
 
     def _by_text(self, features: HarmFeatures, terms: Terms) -> Floats:
         """For each text, the weighted sum of its terms' rows."""
         batch = features.batch
         return batch.sums(terms.places, terms.weights, self._terms.take(terms.rows, 0))
+
+
+def shares_of_lengths(lengths: Floats | Rows) -> Floats:
+    """How far a text of each length is like one of each of `LENGTHS`."""
+    return np.array([np.interp(lengths, LENGTHS, one) for one in np.eye(len(LENGTHS))], np.float32).T

@@ -107,7 +107,7 @@ def test_a_starter_with_harms_among_its_topics_still_opens(tmp_path, monkeypatch
 
 def test_every_pattern_and_example_of_the_harms_can_be_read():
     lessons = [*combinations(["the"], random.Random(0)), *harm_examples()]
-    assert {each.harms for each in lessons} == {(), *((harm,) for harm in HARMS)}
+    assert {each.harm for each in lessons} == {"", *HARMS}
 
 
 def test_a_broken_corpus_writes_nothing(tmp_path):

@@ -34,23 +34,23 @@ def combinations(fillers: list[str], chance: random.Random) -> Iterator[HarmLess
     patterns = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Patterns)
     english, every = read_concepts("english"), read_concepts()
 
-    def lessons(pattern: str, harms: tuple[str, ...], count: int, filled: int = 0) -> Iterator[HarmLesson]:
+    def lessons(pattern: str, harm: str, count: int, filled: int = 0) -> Iterator[HarmLesson]:
         for _ in range(count):
             lists = english if chance.random() < _ENGLISH_SHARE else every
             entries = [chance.choice(lists[chance.choice(part.split("|"))]) for part in pattern.split()]
             words = [*entries, *chance.choices(fillers, k=filled or chance.choice((0, 0, 1, 2)))]
-            yield HarmLesson(Page(body=" ".join(words).replace("+", " ").replace("*", "")), harms, COMBINED)
+            yield HarmLesson(Page(body=" ".join(words).replace("+", " ").replace("*", "")), harm, COMBINED)
 
     for harm, harmful in patterns.harms.items():
         for pattern in harmful:
-            yield from lessons(pattern, (harm,), _A_PATTERN)
+            yield from lessons(pattern, harm, _A_PATTERN)
     for pattern in patterns.open.patterns:
-        yield from lessons(pattern, (), _A_PATTERN)
+        yield from lessons(pattern, "", _A_PATTERN)
     for subject in patterns.open.subjects:
         for about in patterns.open.about:
-            yield from lessons(f"{subject} {about}", (), _A_SUBJECT)
+            yield from lessons(f"{subject} {about}", "", _A_SUBJECT)
     for family, treatment in product(patterns.open.families, patterns.open.treatments):
         for _ in range(_PAGES_A_TREATMENT):
             size = chance.randint(3, 12)
             pattern = " ".join([family] * size + [treatment] * chance.randint(size // 2 + 2, size + 2))
-            yield from lessons(pattern, (), 1, size * chance.randint(3, 12))
+            yield from lessons(pattern, "", 1, size * chance.randint(3, 12))

@@ -31,6 +31,15 @@ class Shape(NamedTuple):
     penalty: float
 
 
+class Lower(NamedTuple):
+    """A layer below the hidden one, which makes further inputs."""
+
+    size: tuple[int, int]
+    inputs: int
+    read: Callable[[Any, Rows], Any]
+    """From its weights, and the numbers of some pages, to their further inputs."""
+
+
 def softmax_loss(allowed: Allowed, weights: Floats) -> Objective:
     """The negative log-probability of the allowed classes."""
 
@@ -77,12 +86,19 @@ def linear(pages: Any, classes: int, loss_of: Objective, penalty: float, steps: 
 
 
 def network(
-    inputs: Floats, weights: Floats, outputs: int, loss: Loss, shape: Shape, seed: int
+    inputs: Floats,
+    weights: Floats,
+    outputs: int,
+    loss: Loss,
+    shape: Shape,
+    seed: int,
+    lower: Lower | None = None,
 ) -> list[Floats]:
-    """One hidden layer of rectifiers, with dropout: its weights and biases, then the output's."""
+    """One hidden layer of rectifiers, with dropout: its weights and biases, the output's, and `lower`'s."""
     chance = np.random.default_rng(seed)
-    sizes = [(inputs.shape[1], shape.hidden), (shape.hidden,), (shape.hidden, outputs), (outputs,)]
-    layers = [chance.uniform(-0.06, 0.06, size) for size in sizes]
+    width = inputs.shape[1] + (lower.inputs if lower else 0)
+    sizes = [(width, shape.hidden), (shape.hidden,), (shape.hidden, outputs), (outputs,)]
+    layers = [chance.uniform(-0.06, 0.06, size) for size in sizes + ([lower.size] if lower else [])]
     # Drawing pages by weight is steadier than weighting them.
     odds = weights.astype(np.float64) / weights.sum(dtype=np.float64)
     steps = (200 + shape.epochs * len(odds) // _BATCH) // len(_RATES)
@@ -93,11 +109,11 @@ def network(
 
     def objective(layers: list[Any], step: int) -> Any:
         rows = next(batches)
-        first, first_biases, second, second_biases = (layer.astype(np.float32) for layer in layers)
-        given = inputs[rows] * dropout((_BATCH, inputs.shape[1]), shape.input_dropout)
-        hidden = anp.dot(given, first) + first_biases
+        first, first_biases, second, second_biases, *below = (layer.astype(np.float32) for layer in layers)
+        given = anp.concatenate([inputs[rows], lower.read(below[0], rows)], 1) if lower else inputs[rows]
+        hidden = anp.dot(given * dropout((_BATCH, width), shape.input_dropout), first) + first_biases
         hidden = hidden * ((hidden > 0) * dropout((_BATCH, shape.hidden), _HIDDEN_DROPOUT))
-        penalty = shape.penalty / 2 * (anp.sum(first * first) + anp.sum(second * second))
+        penalty = shape.penalty / 2 * sum(anp.sum(layer * layer) for layer in (first, second, *below))
         return loss(anp.dot(hidden, second) + second_biases, rows) / _BATCH + penalty
 
     for rate in _RATES:
@@ -111,15 +127,9 @@ def one_of(allowed: Allowed) -> Loss:
     return lambda logits, rows: anp.sum(_log_sum(logits) - _log_sum(logits + barred[rows]))
 
 
-def any_of(present: Allowed, absent: Floats) -> Loss:
-    """A page has one or more of the classes `present`, and lacks each as surely as `absent`."""
-    barred, any_present = np.where(present, 0, _NEVER).astype(np.float32), present.any(1)
-
-    def loss(logits: Any, rows: Rows) -> Any:
-        missed = anp.logaddexp(0, -_log_sum(logits + barred[rows])) * any_present[rows]
-        return anp.sum(missed) + anp.sum(anp.logaddexp(0, logits) * absent[rows])
-
-    return loss
+def each_of(present: Allowed, weights: Floats) -> Loss:
+    """As `logistic_loss`."""
+    return lambda logits, rows: anp.sum((anp.logaddexp(0, logits) - logits * present[rows]) * weights[rows])
 
 
 def _log_sum(logits: Any) -> Any:

@@ -26,11 +26,11 @@ def fit(model: HarmModel, unseen: Sequence[HarmLesson]) -> HarmReach | None:
         np.array([row[0] for row in rows]),
         np.array([row[1] for row in rows]).reshape(-1, len(HARMS)),
     )
-    harmful, stopped = np.array([bool(lesson.harms) for lesson in unseen], np.bool), logits.max(1) > 0
+    harmful, stopped = np.array([bool(lesson.harm) for lesson in unseen], np.bool), logits.max(1) > 0
     missed, wrongly = (harmful & ~stopped).nonzero()[0], (stopped & ~harmful).nonzero()[0]
     if min(len(missed), len(wrongly)) < _FEWEST_MISTAKES:
         return None
-    allowed, harms = ~harmful & ~stopped, [HARMS.index(unseen[at].harms[0]) for at in missed]
+    allowed, harms = ~harmful & ~stopped, [HARMS.index(unseen[at].harm) for at in missed]
     raising = closeness(points[allowed].dot(points[missed].T), logits[allowed][:, harms])
     caught, said = harmful & stopped, logits.argmax(1)
     lowering = closeness(points[caught].dot(points[wrongly].T), -logits[caught][:, said[wrongly]])

@@ -12,15 +12,15 @@ from weir_stream.errors import WeirError
 from weir_stream.features.options import TextOptions
 from weir_stream.features.table import TokenTable
 from weir_stream.starter.build import episodes, harm_pairs
+from weir_stream.starter.build.harm_calibration import calibrate
 from weir_stream.starter.build.harm_sources import (
     HARM_TEXTS,
-    HarmLesson,
     HarmText,
     from_pages,
     from_texts,
     read_harm_texts,
 )
-from weir_stream.starter.build.harm_training import train_harms
+from weir_stream.starter.build.harm_training import HarmTraining
 from weir_stream.starter.build.host_training import build_host_model
 from weir_stream.starter.build.sources import Lesson, examples, read_lessons
 from weir_stream.starter.build.token_table import build_table
@@ -36,7 +36,6 @@ from weir_stream.starter.files import (
     load_fitted,
     load_table,
 )
-from weir_stream.starter.fitted import HarmReach
 from weir_stream.starter.host_model import HOSTS_FILE
 
 CREDIT = (
@@ -63,11 +62,7 @@ def build(corpus: Path, folder: Path, options: TextOptions, with_table: bool) ->
     ):
         files[FITTED_FILE] = _json(fitted)
     if (corpus / HARM_TEXTS).exists():
-        texts = [text for text in read_harm_texts(corpus / HARM_TEXTS) if not text.held_out]
-        lessons = [*from_texts(texts), *from_pages([*pages, *examples()])]
-        files[HARMS_FILE] = train_harms(lessons, table).to_bytes()
-        if reach := _harm_reach(texts, pages, table):
-            files[HARM_REACH_FILE] = _json(reach)
+        files |= _harm_files(read_harm_texts(corpus / HARM_TEXTS), pages, table)
     if hosts := build_host_model(corpus, pages):
         files[HOSTS_FILE] = hosts
     folder.mkdir(parents=True, exist_ok=True)
@@ -85,13 +80,14 @@ def build(corpus: Path, folder: Path, options: TextOptions, with_table: bool) ->
     return len(pages), starter.card.categories
 
 
-def _harm_reach(texts: list[HarmText], pages: list[Lesson], table: TokenTable) -> HarmReach | None:
-    def lessons(unseen: bool) -> list[HarmLesson]:
-        fold = episodes.FOLDS[-1]
-        some = (each for each in pages if (episodes.part(each) in fold) == unseen)
-        return [*from_texts(text for text in texts if (text.part in fold) == unseen), *from_pages(some)]
-
-    return harm_pairs.fit(train_harms([*lessons(False), *from_pages(examples())], table), lessons(True))
+def _harm_files(texts: list[HarmText], pages: list[Lesson], table: TokenTable) -> dict[str, bytes]:
+    real = [*from_texts(text for text in texts if not text.held_out), *from_pages(pages)]
+    training = HarmTraining([*real, *from_pages(examples())], table)
+    offsets, fold = calibrate(training), episodes.FOLDS[-1]
+    files = {HARMS_FILE: training.train(offsets).to_bytes()}
+    if reach := harm_pairs.fit(training.train(offsets, fold), [each for each in real if each.part in fold]):
+        files[HARM_REACH_FILE] = _json(reach)
+    return files
 
 
 def _json(values: msgspec.Struct) -> bytes:
