@@ -11,7 +11,7 @@ from weir_stream.features.harm_features import HarmFeatures, Terms
 from weir_stream.models.perceptron import Perceptron
 from weir_stream.models.term_model import Scores
 from weir_stream.starter.fitted import HarmReach
-from weir_stream.starter.harm_model import TERMS_SAY, HarmModel
+from weir_stream.starter.harm_model import HarmModel
 from weir_stream.verdict import HARMS, Evidence, Vote
 
 # A page was taken for a harm if any strictness level would have stopped it.
@@ -117,11 +117,12 @@ class Harms:
         if perceptron := self._perceptrons.get(harm):
             terms, weights, places = _telling(features)
             np.add.at(pulls, places, 2 * perceptron.weights(terms)[:, 0] * weights)
+        say = self.model.terms_say(features).item()
         telling = np.argsort(-pulls, kind="stable")[:_EVIDENCE_WORDS].tolist()
         return Evidence(
             votes=[
-                Vote("harm_terms", name, float(_sigmoid(by_terms + learnt)), TERMS_SAY),
-                Vote("harm_network", name, float(_sigmoid(by_network + learnt)), 1 - TERMS_SAY),
+                Vote("harm_terms", name, float(_sigmoid(by_terms + learnt)), say),
+                Vote("harm_network", name, float(_sigmoid(by_network + learnt)), 1 - say),
             ],
             words=[features.batch.word(place) for place in telling if pulls[place] > 0.1 * pulls.max()],
             neighbours=self._precedents.neighbours(self.model.points(features)[0], harm, name),

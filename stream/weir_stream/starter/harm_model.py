@@ -16,24 +16,18 @@ from weir_stream.features.table import TokenTable
 from weir_stream.page.page import Page
 from weir_stream.verdict import HARMS
 
-HARM_FORMAT = 1
+HARM_FORMAT = 2
 # A longer field is not searched for disguised words: it has plain ones enough, and the search is slow.
 _DISGUISED_CHARS = 600
 # A shorter vector rests on under a tenth of its text's words, which may be those of any text in the language.
 _KNOWN = 0.3
-# The linear model's share of the say. The network has the rest.
-TERMS_SAY = 0.35
 _LONG, _CLEARLY_HARMLESS = 100, -4.0
 # The numbers of distinct words at which calibration is fitted: a search, a post, a passage and a page.
 LENGTHS = (4, 14, 40, 120)
+# The linear model's share of the say at each of those. The network has the rest.
+_TERMS_SAY = (0.25, 0.3, 0.4, 0.55)
 # The network sees each word unit's amount in a text, and its share as in a text of this many words.
 UNIT_SHARE = 8.0
-# `weir starter` once wrote harm models with neither word units nor a calibration.
-_WITHOUT_UNITS: packing.Arrays = {
-    "word_units": np.zeros((1, 0), np.uint8),
-    "unit_scales": np.zeros(0, np.float32),
-    "offsets": np.zeros((len(LENGTHS), len(HARMS)), np.float32),
-}
 
 
 class HarmCard(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,10 +71,11 @@ class HarmModel:
     """
 
     def __init__(self, card: HarmCard, arrays: packing.Arrays, table: TokenTable) -> None:
-        self.card, self.arrays = card, {**_WITHOUT_UNITS, **arrays}
+        self.card, self.arrays = card, arrays
         self.read = HarmReader(card, arrays, table)
         self._terms: Floats = arrays["terms"].astype(np.float32)
-        self._offsets = shares_of_lengths(np.arange(LENGTHS[-1] + 1)).dot(self.arrays["offsets"])
+        shares = shares_of_lengths(np.arange(LENGTHS[-1] + 1))
+        self._offsets, self._says = shares.dot(arrays["offsets"]), shares.dot(np.float32(_TERMS_SAY))[:, None]
         self.dimensions = arrays["axes"].shape[1]
 
     def points(self, features: HarmFeatures) -> Floats:
@@ -93,7 +88,11 @@ class HarmModel:
         """For each text, the log-odds of each of `HARMS`."""
         by_terms, by_network = self.opinions(features)
         offsets = self._offsets.take(features.lengths.astype(np.intp), 0, mode="clip")
-        return TERMS_SAY * by_terms + (1 - TERMS_SAY) * by_network + offsets  # type: ignore[no-any-return]
+        return by_network + self.terms_say(features) * (by_terms - by_network) + offsets  # type: ignore[no-any-return]
+
+    def terms_say(self, features: HarmFeatures) -> Floats:
+        """A row for each text: the linear model's share in its logits."""
+        return self._says.take(features.lengths.astype(np.intp), 0, mode="clip")
 
     def opinions(self, features: HarmFeatures) -> tuple[Floats, Floats]:
         """The linear model's logits, and the network's."""
@@ -112,8 +111,8 @@ class HarmModel:
         """How far each word of a single text speaks for a harm."""
         size, terms = len(features.batch.keys), features.words | features.grams()
         by_terms = np.bincount(terms.places, self._terms[terms.rows, harm] * terms.weights, size)
-        by_network = self._network_pulls(features, harm)
-        return (TERMS_SAY * by_terms + (1 - TERMS_SAY) * by_network).astype(np.float32)
+        say = self.terms_say(features).item()
+        return (say * by_terms + (1 - say) * self._network_pulls(features, harm)).astype(np.float32)
 
     def to_bytes(self) -> bytes:
         return packing.pack(self.card, self.arrays)

@@ -27,11 +27,7 @@ def answer(**page):
 
 
 @pytest.mark.parametrize(("expected", "title", "body"), CASES, ids=[title for _, title, _ in CASES])
-def test_hard_cases(expected, title, body, request):
-    if title.startswith("澳门去年博彩收入"):
-        request.applymarker(
-            pytest.mark.xfail(reason="news of the casino trade is a known weakness", strict=True)
-        )
+def test_hard_cases(expected, title, body):
     assert answer(url="https://www.example.com/", title=title, body=body) == expected
 
 
