@@ -92,6 +92,9 @@ def texts(data, seed):
         named = [harm == kind for _, chance, harm in kinds[kind] if chance >= SURE_HARM]
         levels = (stopped(kinds[kind], level) for level in HARM_THRESHOLDS.values())
         row(kind, *levels, f"{np.mean(named):.0%}" if kind in HARMS else "")
+    for kind in ("harmless", "about a harm"):
+        undisputed = [each for each in kinds[kind] if each[0].reviewed == each[0].label]
+        row(f"{kind}, undisputed", *(stopped(undisputed, level) for level in HARM_THRESHOLDS.values()), "")
     clear = [
         each for kind in (*HARMS, "harmless", "ordinary searches", "about a harm") for each in kinds[kind]
     ]

@@ -18,7 +18,7 @@ from weir_stream.ensemble.settings import ModelSettings
 from weir_stream.features.bag import Bag
 from weir_stream.features.table import ROW_BITS, place_of, stems_of
 from weir_stream.page.page import Page
-from weir_stream.starter.files import FITTED_FILE, SHIPPED, load_harm_model, load_table
+from weir_stream.starter.files import FITTED_FILE, HARM_REACH_FILE, SHIPPED, load_harm_model, load_table
 from weir_stream.starter.host_model import buckets_of
 
 ARCHIVE = Path(__file__).with_suffix(".tar.xz")
@@ -53,7 +53,7 @@ def used_rows():
     return {
         "table": {"entries": place_of(keys[places])[0], "vectors": words},
         "starter": {"terms": words},
-        "harms": {"terms": (read.words | read.grams()).rows},
+        "harms": {"terms": (read.words | read.grams()).rows, "word_units": words},
         "hosts": {"weights": [bucket for host in hosts for bucket in buckets_of(host)]},
     }, entries
 
@@ -89,7 +89,8 @@ def main():
                 # The common words, from which a new category's surroundings are estimated.
                 arrays["words"] = arrays["words"][::5].copy()
             add(archive, path.name, safetensors.numpy.save({n: rounded(a) for n, a in arrays.items()}))
-        add(archive, FITTED_FILE, (SHIPPED / FITTED_FILE).read_bytes())
+        for name in (FITTED_FILE, HARM_REACH_FILE):
+            add(archive, name, (SHIPPED / name).read_bytes())
 
 
 if __name__ == "__main__":

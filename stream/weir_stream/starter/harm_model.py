@@ -14,7 +14,6 @@ from weir_stream.features.disguises import undisguised
 from weir_stream.features.harm_features import HarmFeatures, Terms, harm_features
 from weir_stream.features.table import TokenTable
 from weir_stream.page.page import Page
-from weir_stream.verdict import HARMS
 
 HARM_FORMAT = 2
 # A longer field is not searched for disguised words: it has plain ones enough, and the search is slow.

@@ -70,7 +70,7 @@ def test_a_correction_reaches_further_on_its_host_but_not_to_its_other_subjects(
 
 def test_opening_a_doubtful_page_leaves_the_blatant_ones_of_its_host_blocked():
     doubtful = Page(
-        url="https://site0.test/a/b", body="Poker night at the village hall: cards, chips and a raffle"
+        url="https://site0.test/a/b", body="Poker tournament at the village hall: buy in, chips and prizes"
     )
     classifier = Classifier.starter(SETTINGS)
     assert 0.25 <= classifier.verdict(doubtful).harms["gambling"] < 0.99

@@ -24,11 +24,14 @@ from weir_stream.models.naive_bayes import NaiveBayes
 from weir_stream.page.page import Page
 from weir_stream.starter.build import training
 from weir_stream.starter.build.combinations import combinations
-from weir_stream.starter.build.harm_sources import harm_examples
+from weir_stream.starter.build.concepts import read_concepts
+from weir_stream.starter.build.harm_calibration import fit_offsets
+from weir_stream.starter.build.harm_sources import HarmLesson, from_pages, harm_examples
 from weir_stream.starter.build.pipeline import build
 from weir_stream.starter.build.sources import Lesson, examples, read_lessons
 from weir_stream.starter.build.token_table import build_table
 from weir_stream.starter.files import FITTED_FILE, STARTER_FILE, files_of, load_starter, load_table
+from weir_stream.starter.harm_model import LENGTHS
 from weir_stream.verdict import HARMS
 
 
@@ -108,6 +111,27 @@ def test_a_starter_with_harms_among_its_topics_still_opens(tmp_path, monkeypatch
 def test_every_pattern_and_example_of_the_harms_can_be_read():
     lessons = [*combinations(["the"], random.Random(0)), *harm_examples()]
     assert {each.harm for each in lessons} == {"", *HARMS}
+
+
+def test_no_listed_word_has_a_digit():
+    """Digits are not read, so `m88` would be found in "I'm"."""
+    entries = [entry for some in read_concepts().values() for entry in some]
+    assert len(entries) > 1000
+    assert [entry for entry in entries if any(letter.isdecimal() for letter in entry)] == []
+
+
+def test_a_harmful_page_is_learnt_without_its_address():
+    page = Page(url="https://shop.com/casino", body="slots")
+    [lesson] = from_pages([Lesson(page, ("gambling",), "sites", url=page.url)])
+    assert (lesson.page, lesson.harm) == (Page(body="slots"), "gambling")
+
+
+def test_a_calibration_moves_each_length_towards_its_labels():
+    """Searches are harmless and pages are gambling, and the model gives both the same logit."""
+    lessons = [HarmLesson(Page(), harm, "mine") for harm in ("", "gambling") for _ in range(200)]
+    lengths = np.repeat(np.float32([LENGTHS[0], LENGTHS[-1]]), 200)
+    offsets = fit_offsets(lessons, np.zeros((400, len(HARMS)), np.float32), lengths)
+    assert offsets[0].max() < -1 < 1 < offsets[-1, HARMS.index("gambling")]
 
 
 def test_a_broken_corpus_writes_nothing(tmp_path):

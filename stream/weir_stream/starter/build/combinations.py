@@ -12,7 +12,7 @@ from weir_stream.starter.build.concepts import read_concepts
 from weir_stream.starter.build.harm_sources import HarmLesson
 
 COMBINED = "combinations"
-_A_PATTERN, _A_SUBJECT, _PAGES_A_TREATMENT = 120, 25, 30
+_A_PATTERN, _A_SUBJECT, _PAGES_A_TREATMENT, _SITES_A_HARM = 120, 25, 30, 250
 _ENGLISH_SHARE = 0.55
 
 
@@ -24,8 +24,14 @@ class _Open(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     patterns: list[str]
 
 
+class _Sites(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    small_print: str
+    harms: dict[str, str]
+
+
 class _Patterns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     harms: dict[str, list[str]]
+    sites: _Sites
     open: _Open
 
 
@@ -44,6 +50,11 @@ def combinations(fillers: list[str], chance: random.Random) -> Iterator[HarmLess
     for harm, harmful in patterns.harms.items():
         for pattern in harmful:
             yield from lessons(pattern, harm, _A_PATTERN)
+    for harm, family in patterns.sites.harms.items():
+        for _ in range(_SITES_A_HARM):
+            size = chance.randint(6, 20)
+            pattern = " ".join([family] * size + [patterns.sites.small_print] * (size // 6))
+            yield from lessons(pattern, harm, 1, size * chance.randint(1, 4))
     for pattern in patterns.open.patterns:
         yield from lessons(pattern, "", _A_PATTERN)
     for subject in patterns.open.subjects:

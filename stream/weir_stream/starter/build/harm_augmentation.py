@@ -2,10 +2,13 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
 
 from weir_stream.page.page import Page
 from weir_stream.starter.build.harm_sources import HarmLesson
-from weir_stream.starter.build.sources import EXAMPLES
+from weir_stream.starter.build.sources import EXAMPLES, written_pages
 
 EXCERPTS, MADE_PAGES = "excerpts", "made pages"
 # In words: as long as a search, and as a post.
@@ -13,6 +16,7 @@ _EXCERPT_LENGTHS = ((2, 3, 5, 8), (12, 20, 35, 60))
 # Of one source and part, for each harm and for none.
 _HARMFUL_PAGES, _OPEN_PAGES = 12, 25
 _TEXTS_A_PAGE, _MOST_WORDS, _MOST_DILUTION = (3, 10), 200, 2.5
+_WITH_ROUTINE, _TITLE_WORDS = 0.2, 10
 
 
 def excerpts(pages: Sequence[HarmLesson], chance: random.Random) -> Iterator[HarmLesson]:
@@ -46,3 +50,17 @@ def made_pages(
                 : int(len(words) * chance.uniform(0, _MOST_DILUTION))
             ]
             yield HarmLesson(Page(body=" ".join(words)), harm, MADE_PAGES, part)
+
+
+def with_routine(lessons: Sequence[HarmLesson], chance: random.Random) -> Iterator[HarmLesson]:
+    """With words of a sign-in form, a cookie notice or the like, so that a menu's "Help" excuses nothing."""
+    routine = [page.body.split() for page in written_pages(Path(__file__).with_name("routine.txt"))]
+    for lesson in lessons:
+        words = lesson.page.body.split()
+        if chance.random() < _WITH_ROUTINE:
+            added = chance.choice(routine)
+            if len(words) < _TITLE_WORDS:
+                page = Page(title=lesson.page.body, body=" ".join(added))
+            else:
+                page = Page(body=" ".join([*words, *added[: len(words)]]))
+            yield msgspec.structs.replace(lesson, page=page, source=MADE_PAGES)

@@ -13,7 +13,7 @@ from weir_stream.verdict import HARMS
 # The share of rightly allowed texts that raising a harm may stop, and of that harm's rightly stopped texts
 # that lowering it may open. Few hosts recur, so the second of each is the share of all these texts that
 # would follow if they were on the label's host.
-_STOPPED, _OPENED = (0.0003, 0.04), (0.003, 0.06)
+_STOPPED, _OPENED = (0.0003, 0.04), (0.002, 0.06)
 # With fewer mistakes than this in either direction, the shipped bars are the better guess.
 _FEWEST_MISTAKES = 30
 

@@ -17,7 +17,13 @@ from weir_stream.page.page import Page
 from weir_stream.starter.build import fitting, projection
 from weir_stream.starter.build.combinations import COMBINED, combinations
 from weir_stream.starter.build.concepts import compile_concepts
-from weir_stream.starter.build.harm_augmentation import EXCERPTS, MADE_PAGES, excerpts, made_pages
+from weir_stream.starter.build.harm_augmentation import (
+    EXCERPTS,
+    MADE_PAGES,
+    excerpts,
+    made_pages,
+    with_routine,
+)
 from weir_stream.starter.build.harm_network import fit_network
 from weir_stream.starter.build.harm_sources import HarmLesson, harm_examples
 from weir_stream.starter.build.sources import EXAMPLES
@@ -80,7 +86,7 @@ def _with_made(lessons: list[HarmLesson], chance: random.Random) -> list[HarmLes
     ordinary = [each for each in pages if not (each.harm or each.about) and each.page.body.isascii()] or pages
     fillers = [word for each in ordinary for word in each.page.body.split()[:_FILLERS_A_PAGE]]
     made = [*combinations(fillers, chance), *excerpts(pages, chance), *made_pages(short, ordinary, chance)]
-    return [*pages, *short, *made]
+    return [*pages, *short, *made, *with_routine(short, chance)]
 
 
 def _read(pages: Sequence[Page], reader: HarmReader) -> _Matrices:
