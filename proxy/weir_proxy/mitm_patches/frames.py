@@ -130,14 +130,14 @@ def install() -> None:
         HeadersFrame=lambda stream_id: _made(frames.HeadersFrame, stream_id),
     )
     for kind in (frames.DataFrame, frames.HeadersFrame):
-        kind.serialize = _serialize  # type: ignore[method-assign]
+        kind.serialize = _serialize  # type: ignore[method-assign, assignment]
     # A set that checks the names of its flags, in Python.
     vars(frames)["Flags"] = lambda _: set()
     # h2 describes each frame for a log that is off, and so turns all its bytes into hex.
     frames.Frame.__repr__ = object.__repr__  # type: ignore[method-assign]
     # The keys of its state machines' tables, which are otherwise hashed in Python.
     for names in (h2.stream.StreamInputs, h2.connection.ConnectionInputs, h2.connection.ConnectionState):
-        names.__hash__ = object.__hash__  # type: ignore[method-assign, assignment]
+        names.__hash__ = object.__hash__  # type: ignore[method-assign]
     for table in (h2.stream._transitions, h2.connection.H2ConnectionStateMachine._transitions):
         entries: Any = list(table.items())
         table.clear()

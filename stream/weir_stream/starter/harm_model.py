@@ -74,7 +74,8 @@ class HarmModel:
         self.read = HarmReader(card, arrays, table)
         self._terms: Floats = arrays["terms"].astype(np.float32)
         shares = shares_of_lengths(np.arange(LENGTHS[-1] + 1))
-        self._offsets, self._says = shares.dot(arrays["offsets"]), shares.dot(np.float32(_TERMS_SAY))[:, None]
+        self._offsets: Floats = shares.dot(arrays["offsets"])
+        self._says: Floats = shares.dot(np.array(_TERMS_SAY, np.float32))[:, None]
         self.dimensions = arrays["axes"].shape[1]
 
     def points(self, features: HarmFeatures) -> Floats:
@@ -87,7 +88,7 @@ class HarmModel:
         """For each text, the log-odds of each of `HARMS`."""
         by_terms, by_network = self.opinions(features)
         offsets = self._offsets.take(features.lengths.astype(np.intp), 0, mode="clip")
-        return by_network + self.terms_say(features) * (by_terms - by_network) + offsets  # type: ignore[no-any-return]
+        return by_network + self.terms_say(features) * (by_terms - by_network) + offsets
 
     def terms_say(self, features: HarmFeatures) -> Floats:
         """A row for each text: the linear model's share in its logits."""
@@ -111,7 +112,7 @@ class HarmModel:
         size, terms = len(features.batch.keys), features.words | features.grams()
         by_terms = np.bincount(terms.places, self._terms[terms.rows, harm] * terms.weights, size)
         say = self.terms_say(features).item()
-        return (say * by_terms + (1 - say) * self._network_pulls(features, harm)).astype(np.float32)
+        return np.asarray(say * by_terms + (1 - say) * self._network_pulls(features, harm), np.float32)
 
     def to_bytes(self) -> bytes:
         return packing.pack(self.card, self.arrays)

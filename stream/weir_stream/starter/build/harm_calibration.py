@@ -39,7 +39,7 @@ def calibrate(training: HarmTraining) -> Floats:
                 lessons.append(lesson)
                 logits.append(model.logits(features)[0])
                 lengths.append(features.lengths.item())
-    return fit_offsets(lessons, np.array(logits), np.array(lengths))
+    return fit_offsets(lessons, np.array(logits), np.array(lengths, np.float32))
 
 
 def fit_offsets(lessons: Sequence[HarmLesson], logits: Floats, lengths: Floats) -> Floats:

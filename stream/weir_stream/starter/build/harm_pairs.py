@@ -30,7 +30,7 @@ def fit(model: HarmModel, unseen: Sequence[HarmLesson]) -> HarmReach | None:
     missed, wrongly = (harmful & ~stopped).nonzero()[0], (stopped & ~harmful).nonzero()[0]
     if min(len(missed), len(wrongly)) < _FEWEST_MISTAKES:
         return None
-    allowed, harms = ~harmful & ~stopped, [HARMS.index(unseen[at].harm) for at in missed]
+    allowed, harms = ~harmful & ~stopped, [HARMS.index(unseen[at].harm) for at in missed.tolist()]
     raising = closeness(points[allowed].dot(points[missed].T), logits[allowed][:, harms])
     caught, said = harmful & stopped, logits.argmax(1)
     lowering = closeness(points[caught].dot(points[wrongly].T), -logits[caught][:, said[wrongly]])

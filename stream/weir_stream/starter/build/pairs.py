@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
     """A number for the host, if they share it, or else 0."""
 
     def where(self, wanted: NDArray[np.bool]) -> "Pairs":
-        return self._make(column[wanted] for column in self)
+        return Pairs._make(column[wanted] for column in self)
 
 
 def compare(starter: Starter, seen: Sequence[tuple[Lesson, Features]]) -> Pairs:
