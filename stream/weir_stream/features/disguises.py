@@ -14,7 +14,7 @@ _AS_CYRILLIC = str.maketrans("abekmhopctyxu036", "авекмнорстухиоз
 _AS_LETTERS = str.maketrans("013457@$!€", "oieastasie")
 # NFKC leaves letters in black circles and squares, and those of flags, as they are.
 _ENCLOSED = {start + at: ord("a") + at for start in (0x1F150, 0x1F170, 0x1F1E6) for at in range(26)}
-_ENCLOSED_LETTER = re.compile(f"[{''.join(map(chr, _ENCLOSED))}]")
+_ENCLOSED_RUN = re.compile(f"[{''.join(map(chr, _ENCLOSED))}]+")
 
 # A search for a pattern that begins with a set of rare characters skips the others several times as fast.
 _SUSPECT = re.compile(
@@ -41,12 +41,16 @@ def undisguised(text: str, telling: Container[str]) -> list[str]:
 
     >>> undisguised("c.a.s.i.n.o, p0rn, рокеr: ro ulette PS5", {"casino", "porn", "poker", "roulette"})
     ['casino', 'porn', 'poker', 'roulette']
+    >>> undisguised("🅿🅾🅺🅴🆁 in 🇩🇪", {"poker"})
+    ['poker']
     """
+    found: list[str] = []
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
-        text = _ENCLOSED_LETTER.sub(lambda letter: letter[0].translate(_ENCLOSED), text)
+        if enclosed := _ENCLOSED_RUN.findall(text):
+            found += (word for each in enclosed for word in _within(each.translate(_ENCLOSED), telling))
+            text = text.translate(_ENCLOSED)
     text = text.lower()
-    found: list[str] = []
     for run in _SPELT_OUT.finditer(text) if _LONE_LETTERS.search(text) else ():
         found += _within(run[0][::2].translate(_AS_LETTERS), telling)
     if _SUSPECT.search(text):

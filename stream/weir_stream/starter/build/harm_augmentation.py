@@ -57,7 +57,8 @@ def with_routine(lessons: Sequence[HarmLesson], chance: random.Random) -> Iterat
     routine = [page.body.split() for page in written_pages(Path(__file__).with_name("routine.txt"))]
     for lesson in lessons:
         words = lesson.page.body.split()
-        if chance.random() < _WITH_ROUTINE:
+        # Real short texts as titles cost three points on whole pages.
+        if (lesson.source == EXAMPLES or len(words) >= _TITLE_WORDS) and chance.random() < _WITH_ROUTINE:
             added = chance.choice(routine)
             if len(words) < _TITLE_WORDS:
                 page = Page(title=lesson.page.body, body=" ".join(added))

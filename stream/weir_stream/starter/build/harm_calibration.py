@@ -25,7 +25,7 @@ _FULL_SOURCE, _MOST_WEIGHT = 200, 4.0
 # Real searches stand for a far larger number, and random words for none.
 _OPEN_WEIGHTS = {"searches": 2.0, EXCERPTS: 0.1, EXAMPLES: 0.5}
 # Real harmful pages are few here, and a page is what most requests bring.
-_PAGE_WEIGHT = 8.0
+_PAGE_WEIGHT = 16.0
 _PENALTY, _STEPS = 4.0, 100
 
 
