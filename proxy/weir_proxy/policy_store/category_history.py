@@ -44,7 +44,7 @@ class CategoryHistory:
             return next((state.categories for state in worker_states(store).values() if state.categories), [])
 
         with store.log.current() as ledger:
-            return cls(ledger.steps, loaded)
+            return cls(ledger.outline, loaded)
 
     def _names_from(self, starter: Iterable[str]) -> set[str]:
         names = {*starter, *self._labelled[0]}

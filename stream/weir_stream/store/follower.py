@@ -26,7 +26,7 @@ from weir_stream.verdict import Verdict
 
 # This many steps are learned by the live models. More are learned aside, and swapped in.
 LIVE_STEPS = 16
-# The most labels that a starting process gives its provisional models. Each takes about a millisecond.
+# The most labels that a starting process gives its provisional models. Each takes 1 to 3 ms.
 PROVISIONAL_LABELS = 256
 WORDS_AT_ONCE = 100
 # After this many steps the thread that serves pages gets its turn. Giving way costs a tenth of a step.
@@ -103,7 +103,7 @@ class Follower:
         self.replay(progress)
 
     def follow(self) -> None:
-        """Puts the log in force within a second. If that leaves the models provisional, `replay` is due."""
+        """Puts the log in force within a second or two. If that leaves the models provisional, `replay` is due."""
         with self._following:
             with self._store.log.current() as ledger:
                 old, overrides = self._target, ledger.overrides
@@ -111,7 +111,6 @@ class Follower:
                     self.overrides = overrides
                     return
                 target = _Target(list(ledger.steps), list(ledger.chain))
-                standing = list(overrides.pages.values())
             # Until this is through, the models match no known place in the log, and a retry starts afresh.
             self._target = None
             if old and (new := _added(old, target)) is not None:
@@ -122,6 +121,8 @@ class Follower:
                 new, exact = target.steps[count:], True
                 most = snapshots.SHORT_REPLAY if len(new) <= snapshots.SHORT_REPLAY else PROVISIONAL_LABELS
             if len(new) > most:
+                with self._store.log.current():
+                    standing = list(overrides.pages.values())
                 new, exact = _sample(new, standing, most), False
             count = len(target.steps) - len(new)
             for step, words in self._with_words(new):

@@ -100,6 +100,8 @@ class Overrides:
     def __init__(self) -> None:
         self.pages: dict[str, Label] = {}
         self.sites: dict[str, Label] = {}
+        self.categories: set[str] = set()
+        """Those that `pages` name."""
 
     def __bool__(self) -> bool:
         return bool(self.pages or self.sites)
@@ -107,6 +109,7 @@ class Overrides:
     def add(self, label: Label, *, site_only: bool = False) -> None:
         if not site_only:
             self.pages[label.page] = label
+            self.categories.add(label.category)
         if label.site:
             self.sites[label.site] = label
 
@@ -131,8 +134,11 @@ class Ledger:
         """What the models learn, in order."""
         self.chain: list[bytes] = [b""]
         """`chain[n]` is a digest of the first n steps. Equal digests mean equal models."""
+        self.outline: list[Step] = []
+        """Of the steps, each change of categories, and each category's first label between two changes."""
         self.overrides = Overrides()
         self._written: list[Step] = []
+        self._labelled_since_change: set[str] = set()
 
     def is_undone(self, label: Label) -> bool:
         return label.id in self.undone or label.batch in self.undone
@@ -169,6 +175,15 @@ class Ledger:
         self.chain.append(
             hashlib.blake2b(self.chain[-1] + msgspec.msgpack.encode(taught), digest_size=12).digest()
         )
+        self._add_to_outline(step)
+
+    def _add_to_outline(self, step: Step) -> None:
+        if not isinstance(step, Label):
+            self._labelled_since_change.clear()
+            self.outline.append(step)
+        elif step.category not in self._labelled_since_change:
+            self._labelled_since_change.add(step.category)
+            self.outline.append(step)
 
     def _refold(self) -> None:
         # Walking backwards, we know each category's fate and each page's last word when we meet a label.
@@ -207,6 +222,9 @@ class Ledger:
         )
         same = min(same, len(self.steps))
         del self.steps[same:], self.chain[same + 1 :]
+        self.outline, self._labelled_since_change = [], set()
+        for step in self.steps:
+            self._add_to_outline(step)
         for step in steps[same:]:
             self._step(step)
         overrides = Overrides()

@@ -9,7 +9,7 @@ from weir_stream.store.link import Link
 # A start replays fewer steps than NEAR, and the undo of a recent label fewer than twice as many.
 NEAR = 256
 FAR = 2048
-# A replay of this many steps takes under a second, so a start or a new label waits for it.
+# A replay of this many steps takes a second or two, so a start or a new label waits for it.
 SHORT_REPLAY = 3 * NEAR
 # Those of settings or a release that nobody runs any more go by themselves.
 UNUSED_SECONDS = 60 * 86400

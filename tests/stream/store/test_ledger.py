@@ -1,3 +1,5 @@
+from itertools import groupby
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,6 +67,14 @@ entries = st.lists(
 )
 
 
+def runs(steps):
+    """The categories of each run of labels, and each run of changes."""
+    return [
+        [step.category if labels else step for step in run]
+        for labels, run in groupby(steps, lambda step: isinstance(step, Label))
+    ]
+
+
 @given(entries)
 def test_folding_entry_by_entry_equals_folding_at_once(drawn):
     log = [label(str(n), *each) if isinstance(each, tuple) else each for n, each in enumerate(drawn)]
@@ -78,6 +88,10 @@ def test_folding_entry_by_entry_equals_folding_at_once(drawn):
         whole.chain,
         overriding(whole),
     )
+    assert stepwise.overrides.categories == set(overriding(whole).values())
+    assert runs(stepwise.outline) == [
+        list(dict.fromkeys(run)) if isinstance(run[0], str) else run for run in runs(whole.steps)
+    ]
 
 
 def test_a_users_own_category_leaves_without_the_harm_that_has_since_taken_its_name():
