@@ -112,26 +112,21 @@ class Members:
         self, features: Features, predictions: Predictions, category: str, url: str, boldness: float
     ) -> None:
         """`boldness`, from 0 to 1, sizes the perceptron's step."""
-        point, new = predictions.guess.point, category not in self.prior.heirs
+        guess, scores = predictions.guess, predictions.opinions[0]
+        point, new = guess.point, category not in self.prior.heirs
         if point.any() and new:
             # The perceptron learns only what the category's mean leaves wrong: nothing, while pages are few.
-            self.prior.learn(features, predictions.guess.view, category, url)
-            predictions = self.hear(features)
+            self.prior.learn(features, guess.view, category, url)
+            guess = self.prior.guess(features, guess.view)
+            scores = guess.scores + predictions.taught
         least = _LEAST_NEW_STEP if new else _LEAST_STEP
         # With no starter, or in a language that the table lacks, the terms are all that can be learnt.
         step = least + (1 - least) * boldness if features.readable and self.prior.heirs else 1.0
-        self._perceptron.correct(
-            features.terms, self._heeded(features), category, predictions.opinions[0], step
-        )
+        self._perceptron.correct(features.terms, self._heeded(features), category, scores, step)
         self._bayes.learn_rows(features.terms, features.counts, category)
         if point.any():
             page = Precedent.of(
-                features,
-                self._usual,
-                category,
-                url,
-                predictions.guess.gap(category),
-                len(self.precedents.pages),
+                features, self._usual, category, url, guess.gap(category), len(self.precedents.pages)
             )
             self._knn.learn_vector(point, category, self.precedents.add(page, self._knn.window_size))
         for guest in self._guests:

@@ -53,9 +53,10 @@ class Prior:
         self.centroids = Centroids(starter, meaning, signs)
         self._line_up()
 
-    def guess(self, features: Features) -> Guess:
+    def guess(self, features: Features, view: View | None = None) -> Guess:
+        """`view` is that of an earlier guess at the same page, which no label changes."""
         if starter := self._starter:
-            view = starter.view(features)
+            view = view or starter.view(features)
             shares = np.dot(view.shares, self._inheritance)
         else:
             shares = np.zeros(len(self.categories))
