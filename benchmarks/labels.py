@@ -81,7 +81,7 @@ def pages_flowing(weir, url):
 @click.command()
 @click.option("--data", type=click.Path(path_type=Path), default="../shared/data")
 @click.option("--stored", default=10_000, show_default=True, help="Labels stored before the timing starts.")
-@click.option("--labels", default=500, show_default=True, help="Labels that are timed.")
+@click.option("--labels", default=500, show_default=True, help="Timed labels of each kind.")
 @click.option("--workers", default=2, show_default=True)
 def main(data, stored, labels, workers):
     records = cycle(read_corpus(data / "topics.jsonl.xz"))
@@ -93,11 +93,15 @@ def main(data, stored, labels, workers):
         admin_client(weir) as admin,
     ):
 
-        def label(number):
+        def label(number, shown=False):
+            """A page that the labeller has `shown` need not be found and judged again."""
             record = next(records)
             body = pages.html(html.escape(record.page.title), html.escape(record.page.body))
             browser.get(url := origin.add(f"http://site{number}.test/page", body))
-            took, response = timed(admin.post, "/labels", json={"url": url, "category": record.label})
+            asked = {"url": url, "category": record.label}
+            if shown:
+                asked["look"] = timed(admin.post, "/look", json={"url": url})[1].json()["look"]
+            took, response = timed(admin.post, "/labels", json=asked)
             return took, response.json()["id"]
 
         def undo(id):
@@ -108,8 +112,9 @@ def main(data, stored, labels, workers):
         news = origin.add("http://courier.test/", pages.NEWS)
         print(f"{workers} workers, {stored:,} labels stored, load average {os.getloadavg()[0]:.1f}")
         with pages_flowing(weir, news):
-            times, ids = zip(*map(label, range(1, labels + 1)), strict=True)
-            print(f"{'A label':26}{spread(times)}")
+            times, ids = zip(*(label(n, shown=n % 2) for n in range(1, 2 * labels + 1)), strict=True)
+            print(f"{'A label, by keypress':26}{spread(times[::2])}")
+            print(f"{'A label, by address':26}{spread(times[1::2])}")
         with pages_flowing(weir, news):
             print(f"{'Undo of the latest':26}{spread([undo(id) for id in ids[:-11:-1]])}")
             print(f"{'Undo of the 100th latest':26}    {undo(ids[max(-110, -len(ids))]):6.0f} ms")
