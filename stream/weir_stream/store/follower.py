@@ -103,7 +103,7 @@ class Follower:
         self.replay(progress)
 
     def follow(self) -> None:
-        """Puts the log in force within a second or two. If that leaves the models provisional, `replay` is due."""
+        """Puts the log in force in a second or two. If the models are left provisional, `replay` is due."""
         with self._following:
             with self._store.log.current() as ledger:
                 old, overrides = self._target, ledger.overrides
