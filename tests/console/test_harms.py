@@ -93,7 +93,8 @@ def test_the_second_key_says_that_a_page_is_not_the_harm(weir, origin, page):
     labeller.keyboard.press("2")
     stage(labeller, "confirm").keyboard.press("y")
     stage(labeller, "done")
-    assert page.reload().status == 200
+    # The block page reloads itself once it is freed.
+    expect(page).to_have_title("Golden Heron Online Casino: slots, roulette and jackpots", timeout=30_000)
 
 
 def test_the_screens_keep_harms_apart_from_topics(weir, page):
