@@ -38,7 +38,7 @@ def labelling_of(ledger: Ledger) -> Labelling:
                 sample.append((learned, step.category == step.was))
     renamed = {old: new for old, new in CategoryHistory(ledger.outline).retired.items() if new}
     given = dict.fromkeys(SOURCES, 0) | Counter(map(_source, ledger.labels.values()))
-    standing = Counter([label.category for label in ledger.overrides.pages.values()])
+    standing = ledger.overrides.categories.copy()
     return Labelling(given, len(ledger.undone), standing, sample, renamed)
 
 

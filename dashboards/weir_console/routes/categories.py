@@ -1,6 +1,5 @@
 """Adding, renaming, merging and removing categories."""
 
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated
@@ -88,7 +87,7 @@ def _existing(call: Call, text: str) -> str:
 def categories(call: Call) -> Categories:
     """Lists the categories."""
     with call.store.log.current() as ledger:
-        counts = Counter([label.category for label in ledger.overrides.pages.values()])
+        counts = ledger.overrides.categories.copy()
     policy = call.live_policy.compiled.policy
 
     history = CategoryHistory.read(call.store)

@@ -121,6 +121,7 @@ class Follower:
                 new, exact = target.steps[count:], True
                 most = snapshots.SHORT_REPLAY if len(new) <= snapshots.SHORT_REPLAY else PROVISIONAL_LABELS
             if len(new) > most:
+                # The log's lock keeps other threads from adding to `overrides` meanwhile.
                 with self._store.log.current():
                     standing = list(overrides.pages.values())
                 new, exact = _sample(new, standing, most), False

@@ -1,6 +1,7 @@
 """The entries of the label log, and which of them stand. Nothing here touches Redis."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -100,8 +101,8 @@ class Overrides:
     def __init__(self) -> None:
         self.pages: dict[str, Label] = {}
         self.sites: dict[str, Label] = {}
-        self.categories: set[str] = set()
-        """Those that `pages` name."""
+        self.categories = Counter[str]()
+        """How many of `pages` each category has."""
 
     def __bool__(self) -> bool:
         return bool(self.pages or self.sites)
@@ -109,7 +110,7 @@ class Overrides:
     def add(self, label: Label, *, site_only: bool = False) -> None:
         if not site_only:
             self.pages[label.page] = label
-            self.categories.add(label.category)
+            self.categories[label.category] += 1
         if label.site:
             self.sites[label.site] = label
 

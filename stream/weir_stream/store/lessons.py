@@ -82,7 +82,7 @@ def same_label(ledger: Ledger, label: Label) -> Label | None:
 
 
 def check_categories(ledger: Ledger, labels: Iterable[Label]) -> None:
-    categories = ledger.overrides.categories.union(label.category for label in labels)
+    categories = {*ledger.overrides.categories, *(label.category for label in labels)}
     if len(categories) > limits.CATEGORIES:
         raise BadValue(
             f"labels can name {limits.CATEGORIES} categories at most, and this makes {len(categories)}"

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import groupby
 
 from hypothesis import given
@@ -88,7 +89,7 @@ def test_folding_entry_by_entry_equals_folding_at_once(drawn):
         whole.chain,
         overriding(whole),
     )
-    assert stepwise.overrides.categories == set(overriding(whole).values())
+    assert stepwise.overrides.categories == Counter(overriding(whole).values())
     assert runs(stepwise.outline) == [
         list(dict.fromkeys(run)) if isinstance(run[0], str) else run for run in runs(whole.steps)
     ]
